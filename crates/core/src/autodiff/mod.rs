@@ -1,0 +1,52 @@
+//! Reverse-mode differentiation on a tape.
+//!
+//! The outermost [`Trace`] of a thread owns the tape, and inner ones are stretches of it. Gradient rules are
+//! ordinary ops, so an inner backward pass is taped for the outer trace, and derivatives nest to any order.
+
+mod backward;
+mod tape;
+
+use std::sync::Arc;
+
+pub use backward::Recording;
+pub(crate) use backward::{Grad, Grads, Saved, grads};
+pub use tape::{Trace, is_tracing, no_grad};
+pub(crate) use tape::{Var, may_follow, record, traces_any, watched_var};
+
+use crate::primitive::Values;
+use crate::{Result, Tensor, capture};
+
+/// A user's gradient rule. It gets one gradient per output, and returns one per input; `None` stands for zero.
+pub type Rule = Arc<dyn Fn(&[Tensor]) -> Result<Vec<Option<Tensor>>> + Send + Sync>;
+
+/// Copies of `outputs` whose gradients reach `inputs` through `rule`, and through nothing else.
+pub fn with_rule(inputs: &[Tensor], outputs: &[Tensor], rule: Rule) -> Result<Vec<Tensor>> {
+    let inputs: Values = inputs.iter().map(Tensor::value).collect::<Result<_>>()?;
+    let mut outputs: Values = outputs.iter().map(|output| output.detach()?.value()).collect::<Result<_>>()?;
+    if traces_any(&inputs) {
+        tape::record_rule(rule, inputs, &mut outputs);
+    }
+    Ok(outputs.into_iter().map(Tensor::from_value).collect())
+}
+
+/// The result of `function(inputs)`, and the gradients of the sum of its elements: first those of `inputs`,
+/// then those of `weights`, which are tensors that `function` uses without being given them.
+pub fn value_and_grad(
+    function: impl FnOnce(&[Tensor]) -> Result<Tensor>,
+    inputs: &[Tensor],
+    weights: &[Tensor],
+) -> Result<(Tensor, Vec<Tensor>)> {
+    capture::scope(|| {
+        let mut trace = Trace::begin();
+        let leaves = inputs.iter().map(|input| trace.leaf(input)).collect::<Result<Vec<_>>>()?;
+        weights.iter().try_for_each(|weight| trace.watch(weight))?;
+        let output = function(&leaves)?;
+        let gradients = trace.finish(std::slice::from_ref(&output))?.gradients(&[None])?;
+        Ok((output, gradients))
+    })
+}
+
+/// The gradients of the sum of `function(inputs)`, one for each of `inputs`.
+pub fn grad(function: impl FnOnce(&[Tensor]) -> Result<Tensor>, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
+    capture::scope(|| Ok(value_and_grad(function, inputs, &[])?.1))
+}

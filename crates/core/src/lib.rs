@@ -1,0 +1,24 @@
+//! The engine of rustspore: tensors, ops, automatic differentiation, and the capture of ops into fused plans.
+
+#![forbid(unsafe_code)]
+
+pub mod autodiff;
+pub mod capture;
+pub mod check;
+mod display;
+mod error;
+pub mod nn;
+pub mod ops;
+mod primitive;
+pub mod profile;
+pub mod random;
+pub mod runtime;
+mod tensor;
+mod value;
+
+pub use error::{Error, ErrorKind, Result};
+pub use ops::operand::Operand;
+pub use rustspore_kernels::{
+    Alias, Array, Complex32, Complex64, DType, Element, Layout, Scalar, Shape, bf16, f16, with_element,
+};
+pub use tensor::Tensor;

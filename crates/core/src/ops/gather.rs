@@ -1,0 +1,266 @@
+//! Reading and writing at positions that are held in tensors.
+
+use rustspore_kernels::index;
+
+use super::{composite, named};
+use crate::autodiff::{Grads, Saved, grads};
+use crate::check::Tuple;
+use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply, one, unpack};
+use crate::value::Meta;
+use crate::{DType, Error, ErrorKind, Operand, Result, Shape, Tensor, check, ensure};
+
+/// Turns the user's indices into `I64` positions that are known to be in range. With the check apart, the
+/// primitives that write in place cannot fail halfway.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct CheckIndices {
+    /// The op and the argument to name in the error, which may surface long after the call.
+    pub(crate) call: &'static str,
+    pub(crate) argument: &'static str,
+    pub(crate) size: usize,
+    /// Whether -1 is the last position.
+    pub(crate) from_end: bool,
+    /// An index that is allowed although it is out of range, and becomes position zero.
+    pub(crate) skipped: Option<i64>,
+}
+
+impl CheckIndices {
+    pub(crate) fn new(call: &'static str, argument: &'static str, size: usize) -> CheckIndices {
+        CheckIndices { call, argument, size, from_end: true, skipped: None }
+    }
+
+    pub(crate) fn positions(&self, indices: &Tensor) -> Result<Tensor> {
+        check::integer(self.argument, indices)?;
+        apply(self, &[indices])
+    }
+}
+
+impl Primitive for CheckIndices {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        [Meta::new(&inputs[0].shape, DType::I64)].into()
+    }
+
+    fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
+        let [indices] = unpack(inputs);
+        one(index::check(indices, self.size, self.from_end, self.skipped)?.map_err(|index| {
+            let lowest = if self.from_end { -(self.size as i64) } else { 0 };
+            let message = format!("'{}' must be in [{lowest}, {}), got {index}", self.argument, self.size);
+            Error::new(ErrorKind::Bounds, message).in_call(self.call)
+        })?)
+    }
+
+    fn is_fallible(&self) -> bool {
+        true
+    }
+}
+
+/// How positions along an axis select elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Selection {
+    /// Each position selects a whole slice.
+    Slices,
+    /// Each position selects one element, in line with its own index along the other axes.
+    Elements,
+}
+
+/// Inputs: the tensor and the positions.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Take {
+    axis: usize,
+    selection: Selection,
+}
+
+fn slices_shape(shape: &[usize], axis: usize, positions: &[usize]) -> Shape {
+    shape[..axis].iter().chain(positions).chain(&shape[axis + 1..]).copied().collect()
+}
+
+impl Primitive for Take {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        let shape = match self.selection {
+            Selection::Slices => slices_shape(&inputs[0].shape, self.axis, &inputs[1].shape),
+            Selection::Elements => inputs[1].shape.clone(),
+        };
+        [Meta { shape, dtype: inputs[0].dtype }].into()
+    }
+
+    fn eval(&self, inputs: Inputs, outputs: &[Meta]) -> Result<Outputs> {
+        let [x, positions] = unpack(inputs);
+        one(match self.selection {
+            Selection::Slices => index::take(x, self.axis, positions, &outputs[0].shape)?,
+            Selection::Elements => index::take_along(&x, self.axis, positions)?,
+        })
+    }
+
+    fn keeps(&self) -> Keeps {
+        Keeps::input(1)
+    }
+
+    fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
+        let zeros = Tensor::zeros(&saved.meta(0).shape, dy.dtype())?;
+        grads([Some(zeros.put(self.axis, self.selection, &saved.input(1), dy, true)?)])
+    }
+}
+
+/// Stores or adds where [`Take`] would read. Inputs: the tensor, the positions and the updates.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Put {
+    place: Take,
+    add: bool,
+}
+
+impl Primitive for Put {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        [inputs[0].clone()].into()
+    }
+
+    fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
+        let [base, positions, updates] = unpack(inputs);
+        let kernel = if self.place.selection == Selection::Slices { index::put } else { index::put_along };
+        one(kernel(base, self.place.axis, positions, updates, self.add)?)
+    }
+
+    fn keeps(&self) -> Keeps {
+        Keeps::input(1)
+    }
+
+    fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
+        let (positions, shape) = (saved.input(1), &saved.meta(2).shape);
+        let updates = saved.if_needed(2, || {
+            let taken = apply(&self.place, &[dy, &positions])?;
+            if self.add { Ok(taken) } else { super::select(&self.survivors(dy.shape(), &positions)?, taken, 0) }
+        })?;
+        let base = saved.if_needed(0, || match self.add {
+            true => Ok(dy.clone()),
+            false => apply(self, &[dy, &positions, &Tensor::scalar(0, dy.dtype()).expanded(shape)?]),
+        })?;
+        grads([base, None, updates])
+    }
+}
+
+impl Put {
+    /// Which updates are not overwritten by a later one to the same place, in a shape that broadcasts to theirs.
+    fn survivors(&self, shape: &[usize], positions: &Tensor) -> Result<Tensor> {
+        let Take { axis, selection } = self.place;
+        let mut places = Shape::from_slice(shape);
+        if selection == Selection::Slices {
+            (0..shape.len()).filter(|&other| other != axis).for_each(|other| places[other] = 1);
+        }
+        let blank = Tensor::zeros(&places, DType::I64)?;
+        let turns = Tensor::iota(positions.size())?.reshaped(
+            &self.place.infer(&[&Meta::new(&places, DType::I64), &Meta::new(positions.shape(), DType::I64)])[0].shape,
+        )?;
+        apply(&self.place, &[&apply(self, &[&blank, positions, &turns])?, positions])?.eq(turns)
+    }
+}
+
+/// Gathers and scatters at positions that have been checked, for other ops to build on.
+impl Tensor {
+    pub(crate) fn taken(&self, axis: usize, positions: &Tensor) -> Result<Tensor> {
+        apply(&Take { axis, selection: Selection::Slices }, &[self, positions])
+    }
+
+    pub(crate) fn taken_along(&self, axis: usize, positions: &Tensor) -> Result<Tensor> {
+        apply(&Take { axis, selection: Selection::Elements }, &[self, positions])
+    }
+
+    pub(crate) fn put(
+        &self,
+        axis: usize,
+        selection: Selection,
+        positions: &Tensor,
+        updates: &Tensor,
+        add: bool,
+    ) -> Result<Tensor> {
+        apply(&Put { place: Take { axis, selection }, add }, &[self, positions, updates])
+    }
+
+    fn positions_along(&self, call: &'static str, axis: isize, index: &Tensor) -> Result<(usize, Tensor)> {
+        let axis = check::real_axis("dim", axis, self.shape())?;
+        let (outer, inner) = (self.shape(), index.shape());
+        let fits = inner.len() == outer.len() && (0..outer.len()).all(|i| i == axis || inner[i] <= outer[i]);
+        ensure!(
+            fits,
+            Value,
+            "'index' must fit within shape {} except along axis {axis}, got {}",
+            Tuple(outer),
+            Tuple(inner)
+        );
+        Ok((axis, CheckIndices::new(call, "index", outer[axis]).positions(index)?))
+    }
+
+    fn scattered(&self, call: &'static str, axis: isize, index: &Tensor, src: Operand, add: bool) -> Result<Tensor> {
+        named(call, || {
+            let (axis, positions) = self.positions_along(call, axis, index)?;
+            let mut src = src.into_dtype(self.dtype())?;
+            if src.rank() > 0 {
+                let covers = src.rank() == index.rank()
+                    && src.shape().iter().zip(index.shape()).all(|(have, need)| have >= need);
+                ensure!(
+                    covers,
+                    Value,
+                    "'src' must cover the shape {} of 'index', got {}",
+                    Tuple(index.shape()),
+                    Tuple(src.shape())
+                );
+                for (axis, &len) in index.shape().iter().enumerate() {
+                    src = if len < src.shape()[axis] { src.sliced(axis, 0, len, 1)? } else { src };
+                }
+            }
+            self.put(axis, Selection::Elements, &positions, &src.expanded(index.shape())?, add)
+        })
+    }
+}
+
+impl Tensor {
+    /// The slices at `indices` along `axis`, which the axes of `indices` replace. -1 is the last slice.
+    pub fn gather(&self, indices: &Tensor, axis: isize) -> Result<Tensor> {
+        named("gather", || {
+            let axis = check::real_axis("axis", axis, self.shape())?;
+            self.taken(axis, &CheckIndices::new("gather", "indices", self.shape()[axis]).positions(indices)?)
+        })
+    }
+
+    /// For each element of `index`, the element that has the same index except along `axis`, where it has that value.
+    pub fn gather_elements(&self, axis: isize, index: &Tensor) -> Result<Tensor> {
+        named("gather_elements", || {
+            let (axis, positions) = self.positions_along("gather_elements", axis, index)?;
+            self.taken_along(axis, &positions)
+        })
+    }
+
+    /// A copy with `src` stored where [`Tensor::gather_elements`] would read. Of repeated stores, the last wins.
+    pub fn scatter(&self, axis: isize, index: &Tensor, src: impl Into<Operand>) -> Result<Tensor> {
+        self.scattered("scatter", axis, index, src.into(), false)
+    }
+
+    /// Like [`Tensor::scatter`], but adds `src`.
+    pub fn scatter_add(&self, axis: isize, index: &Tensor, src: impl Into<Operand>) -> Result<Tensor> {
+        self.scattered("scatter_add", axis, index, src.into(), true)
+    }
+
+    /// A copy with `source` added where [`Tensor::gather`] would read.
+    pub fn index_add(&self, axis: isize, indices: &Tensor, source: &Tensor) -> Result<Tensor> {
+        named("index_add", || {
+            let axis = check::real_axis("axis", axis, self.shape())?;
+            check::has_shape("source", source, &slices_shape(self.shape(), axis, indices.shape()))?;
+            let positions = CheckIndices::new("index_add", "indices", self.shape()[axis]).positions(indices)?;
+            self.put(axis, Selection::Slices, &positions, &source.cast(self.dtype())?, true)
+        })
+    }
+
+    /// The row-major positions of the non-zero elements. Their number depends on the data, so pending ops run.
+    pub(crate) fn nonzero_positions(&self) -> Result<Tensor> {
+        Tensor::from_array(index::true_positions(self.cast(DType::Bool)?.array()?)?)
+    }
+
+    /// The `I64` index of each non-zero element, one per row, in row-major order.
+    pub fn nonzero(&self) -> Result<Tensor> {
+        composite("nonzero", || {
+            let positions = self.nonzero_positions()?.unsqueeze(1)?;
+            let column = |values: Vec<i64>| Tensor::from_slice(&values, &[self.rank()]);
+            let strides = crate::Layout::contiguous(self.shape()).strides.iter().map(|&stride| stride as i64).collect();
+            positions
+                .floor_div(column(strides)?)?
+                .remainder(column(self.shape().iter().map(|&size| size as i64).collect())?)
+        })
+    }
+}

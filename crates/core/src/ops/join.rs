@@ -1,0 +1,125 @@
+//! Building a larger tensor from smaller ones.
+
+use rustspore_kernels::copy;
+
+use super::{composite, named, promote};
+use crate::autodiff::{Grad, Grads, Saved};
+use crate::check::Tuple;
+use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply, one};
+use crate::value::Meta;
+use crate::{Layout, Operand, Result, Shape, Tensor, check, ensure, fail};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Concat {
+    axis: usize,
+}
+
+impl Primitive for Concat {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        let mut meta = inputs[0].clone();
+        meta.shape[self.axis] = inputs.iter().fold(0, |len, input| input.shape[self.axis].saturating_add(len));
+        [meta].into()
+    }
+
+    fn eval(&self, inputs: Inputs, outputs: &[Meta]) -> Result<Outputs> {
+        one(copy::concat(&inputs, self.axis, &outputs[0].shape)?)
+    }
+
+    fn keeps(&self) -> Keeps {
+        Keeps::NOTHING
+    }
+
+    fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
+        let mut end = 0;
+        let part = |input: usize| {
+            let len = saved.meta(input).shape[self.axis];
+            end += len;
+            Ok(saved.if_needed(input, || dy.sliced(self.axis, end - len, len, 1))?.map(Grad::Whole))
+        };
+        (0..saved.input_count()).map(part).collect()
+    }
+}
+
+/// Joins tensors along an axis that they have. They are promoted to one dtype.
+pub fn concat(tensors: &[Tensor], axis: isize) -> Result<Tensor> {
+    named("concat", || {
+        let Some(first) = tensors.first() else { fail!(Value, "'tensors' must not be empty") };
+        let axis = check::real_axis("axis", axis, first.shape())?;
+        let mut dtype = first.dtype();
+        for tensor in tensors {
+            let (a, b) = (first.shape(), tensor.shape());
+            let agree = a.len() == b.len() && (0..a.len()).all(|i| i == axis || a[i] == b[i]);
+            ensure!(
+                agree,
+                Value,
+                "the shapes must be equal except along axis {axis}, got {} and {}",
+                Tuple(a),
+                Tuple(b)
+            );
+            dtype = promote(dtype, tensor.dtype())?;
+        }
+        let parts = tensors.iter().map(|tensor| tensor.cast(dtype)).collect::<Result<Vec<_>>>()?;
+        apply(&Concat { axis }, &parts.iter().collect::<Vec<_>>())
+    })
+}
+
+/// Joins tensors of one shape along a new axis.
+pub fn stack(tensors: &[Tensor], axis: isize) -> Result<Tensor> {
+    named("stack", || {
+        let lifted = |tensor: &Tensor| {
+            let (a, b) = (tensors[0].shape(), tensor.shape());
+            ensure!(a == b, Value, "the shapes must be equal, got {} and {}", Tuple(a), Tuple(b));
+            tensor.unsqueeze(axis)
+        };
+        concat(&tensors.iter().map(lifted).collect::<Result<Vec<_>>>()?, axis)
+    })
+}
+
+impl Tensor {
+    /// Adds `value` before and after each of the last `widths.len()` axes. A negative width removes elements.
+    pub fn pad(&self, widths: &[[isize; 2]], value: impl Into<Operand>) -> Result<Tensor> {
+        composite("pad", || {
+            let Some(first) = self.rank().checked_sub(widths.len()) else {
+                fail!(Value, "cannot pad {} axes of shape {}", widths.len(), Tuple(self.shape()));
+            };
+            let (mut kept, mut shape) = (self.clone(), Shape::from_slice(self.shape()));
+            for (axis, &[before, after]) in (first..).zip(widths) {
+                let [start, end] = [before, after].map(|width| width.min(0).unsigned_abs());
+                let Some(len) = shape[axis].checked_sub(start.saturating_add(end)) else {
+                    fail!(
+                        Value,
+                        "widths {before} and {after} remove more than axis {axis} of shape {} has",
+                        Tuple(self.shape())
+                    );
+                };
+                kept = kept.sliced(axis, start, len, 1)?;
+                shape[axis] = len.saturating_add(before.max(0) as usize).saturating_add(after.max(0) as usize);
+            }
+            let filled = Tensor::full(&shape, value, self.dtype())?;
+            let inside = |window: Layout, (axis, width): (usize, &[isize; 2])| {
+                window.slice(axis, width[0].max(0) as usize, kept.shape()[axis], 1)
+            };
+            filled.with_window(&(first..).zip(widths).fold(Layout::contiguous(&shape), inside), &kept)
+        })
+    }
+
+    /// Repeats the whole tensor along each axis. The shorter of `counts` and the shape gets leading ones.
+    pub fn tile(&self, counts: &[usize]) -> Result<Tensor> {
+        named("tile", || {
+            let rank = self.rank().max(counts.len());
+            let padded =
+                |sizes: &[usize], axis: usize| (axis + sizes.len()).checked_sub(rank).map_or(1, |axis| sizes[axis]);
+            let (mut spaced, mut repeated, mut shape) = (Shape::new(), Shape::new(), Shape::new());
+            for (count, size) in (0..rank).map(|axis| (padded(counts, axis), padded(self.shape(), axis))) {
+                if count != 1 {
+                    spaced.push(1);
+                    repeated.push(count);
+                }
+                spaced.push(size);
+                repeated.push(size);
+                shape.push(count.saturating_mul(size));
+            }
+            self.reshaped(&spaced)?.expanded(&repeated)?.reshaped(&shape)?.copy()
+        })
+    }
+}

@@ -1,0 +1,141 @@
+//! Matrix products.
+
+use std::sync::Arc;
+
+use rustspore_kernels::gemm;
+
+use super::epilogue::Epilogue;
+use super::{composite, named};
+use crate::autodiff::{Grads, Saved, grads};
+use crate::capture::Graph;
+use crate::check::Tuple;
+use crate::primitive::{Inputs, Metas, Outputs, Primitive, apply, one};
+use crate::value::Meta;
+use crate::{Array, Result, Shape, Tensor, check, ensure};
+
+/// Multiplies the matrices in the last two axes, each first transposed if so marked. The other axes broadcast.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct MatMul {
+    transposed: [bool; 2],
+    epilogue: Epilogue,
+}
+
+pub(super) fn product(a: &Tensor, b: &Tensor, transposed: [bool; 2]) -> Result<Tensor> {
+    apply(&MatMul { transposed, epilogue: Epilogue::default() }, &[a, b])
+}
+
+/// All the matrices of a batch as one tall matrix.
+pub(super) fn stacked_rows(x: &Tensor) -> Result<Tensor> {
+    let (rows, columns) = x.shape().split_at(x.rank() - 1);
+    if x.rank() == 2 { Ok(x.clone()) } else { x.reshaped(&[rows.iter().product(), columns[0]]) }
+}
+
+impl Primitive for MatMul {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        let [(a_batch, a), (b_batch, b)] = [0, 1].map(|i| inputs[i].shape.split_at(inputs[i].shape.len() - 2));
+        let mut shape = check::broadcast(a_batch, b_batch).expect("the op checked the batch axes");
+        shape.extend([a[usize::from(self.transposed[0])], b[usize::from(!self.transposed[1])]]);
+        [Meta { shape, dtype: inputs[0].dtype }].into()
+    }
+
+    fn eval(&self, inputs: Inputs, outputs: &[Meta]) -> Result<Outputs> {
+        let oriented = |(x, transposed): (Array, bool)| {
+            let rank = x.shape().len();
+            if transposed { x.permute(&(0..rank - 2).chain([rank - 1, rank - 2]).collect::<Shape>()) } else { x }
+        };
+        let mut inputs = inputs.into_iter();
+        let [a, b] = self.transposed.map(|transposed| oriented((inputs.next().expect("two operands"), transposed)));
+        one(gemm::matmul(a, b, &outputs[0].shape, self.epilogue.with_operands(inputs))?)
+    }
+
+    fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
+        let conjugate = |x: Tensor| if x.dtype().is_complex() { x.conj() } else { Ok(x) };
+        let (a, b, [a_transposed, b_transposed]) =
+            (conjugate(saved.input(0))?, conjugate(saved.input(1))?, self.transposed);
+        let da = saved.if_needed(0, || match a_transposed {
+            false => product(dy, &b, [false, !b_transposed])?.sum_to(a.shape()),
+            true => product(&b, dy, [b_transposed, true])?.sum_to(a.shape()),
+        })?;
+        let db = saved.if_needed(1, || {
+            // A matrix that the whole batch shares gets one long product, not one per batch and a sum.
+            let shared = b.rank() == 2 && !a_transposed;
+            let (a, dy) = if shared { (stacked_rows(&a)?, stacked_rows(dy)?) } else { (a.clone(), dy.clone()) };
+            match b_transposed {
+                false => product(&a, &dy, [!a_transposed, false])?.sum_to(b.shape()),
+                true => product(&dy, &a, [true, a_transposed])?.sum_to(b.shape()),
+            }
+        })?;
+        grads([da, db])
+    }
+
+    fn rewrite(&self, graph: &mut Graph, at: usize) {
+        if self.epilogue == Epilogue::default() {
+            let columns = graph.meta(graph.node(at).outputs[0]).shape.len() - 1;
+            Epilogue::absorb(graph, at, columns, |epilogue| Arc::new(MatMul { epilogue, ..self.clone() }));
+        }
+    }
+}
+
+impl Tensor {
+    /// The matrix product, with NumPy's rules: a vector counts as one row or one column, and leading axes broadcast.
+    pub fn matmul(&self, other: &Tensor) -> Result<Tensor> {
+        named("matmul", || {
+            let (left, right) = (Tuple(self.shape()), Tuple(other.shape()));
+            ensure!(
+                self.dtype() == other.dtype(),
+                Type,
+                "the dtypes must be equal, got {} and {}",
+                self.dtype(),
+                other.dtype()
+            );
+            ensure!(
+                self.rank() > 0 && other.rank() > 0,
+                Mismatch,
+                "both operands need an axis, got shapes {left} and {right}"
+            );
+            let a = if self.rank() == 1 { self.unsqueeze(0)? } else { self.clone() };
+            let b = if other.rank() == 1 { other.unsqueeze(1)? } else { other.clone() };
+            let ((a_batch, a_sizes), (b_batch, b_sizes)) =
+                (a.shape().split_at(a.rank() - 2), b.shape().split_at(b.rank() - 2));
+            ensure!(
+                a_sizes[1] == b_sizes[0],
+                Mismatch,
+                "shapes {left} and {right} do not fit: {} columns against {} rows",
+                a_sizes[1],
+                b_sizes[0]
+            );
+            ensure!(
+                check::broadcast(a_batch, b_batch).is_ok(),
+                Mismatch,
+                "the batch axes of shapes {left} and {right} do not broadcast"
+            );
+            let result = product(&a, &b, [false, false])?;
+            match (self.rank(), other.rank()) {
+                (1, 1) => result.squeeze(&[-2, -1]),
+                (1, _) => result.squeeze(&[-2]),
+                (_, 1) => result.squeeze(&[-1]),
+                _ => Ok(result),
+            }
+        })
+    }
+}
+
+/// `input @ weight.T + bias`, for a `weight` of shape (outputs, inputs), or a vector that gives one output.
+pub fn linear(input: &Tensor, weight: &Tensor, bias: Option<&Tensor>) -> Result<Tensor> {
+    composite("linear", || {
+        let (given, wanted) = (Tuple(input.shape()), Tuple(weight.shape()));
+        ensure!(matches!(weight.rank(), 1 | 2), Value, "'weight' must have 1 or 2 axes, got shape {wanted}");
+        let fits = input.shape().last() == weight.shape().last();
+        ensure!(fits, Mismatch, "the last axes of 'input' and 'weight' must be equal, got shapes {given} and {wanted}");
+        check::has_dtype("input", input, weight.dtype())?;
+        let result = if input.rank() >= 2 && weight.rank() == 2 {
+            product(input, weight, [false, true])?
+        } else {
+            input.matmul(&weight.t()?)?
+        };
+        let Some(bias) = bias else { return Ok(result) };
+        check::has_dtype("bias", bias, weight.dtype())?;
+        check::broadcasts_to("bias", bias, result.shape())?;
+        result.add(bias)
+    })
+}

@@ -1,0 +1,1 @@
+//! Triangles, diagonals and one-hot rows.

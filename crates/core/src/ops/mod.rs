@@ -1,0 +1,48 @@
+//! Ops: they validate, promote and broadcast, and then compose primitives. Each file holds one family.
+//!
+//! Ops with one leading operand are methods of [`Tensor`](crate::Tensor); the others are functions here.
+
+mod arithmetic;
+mod convolution;
+mod creation;
+mod cross_entropy;
+pub(crate) mod elementwise;
+mod epilogue;
+mod gather;
+mod indexing;
+mod join;
+mod matmul;
+mod matrix;
+mod normalization;
+pub(crate) mod operand;
+mod pooling;
+mod reduction;
+mod softmax;
+mod sorting;
+pub(crate) mod view;
+mod window;
+
+pub use arithmetic::*;
+pub use convolution::conv2d;
+pub use cross_entropy::*;
+pub use indexing::Index;
+pub use join::{concat, stack};
+pub use matmul::linear;
+pub use normalization::*;
+pub use operand::promote;
+pub use pooling::*;
+pub use window::{Padding, Sliding};
+
+use crate::{Result, capture};
+
+/// Runs the body of an op, and names the op in its errors.
+#[inline]
+pub fn named<T>(name: &'static str, body: impl FnOnce() -> Result<T>) -> Result<T> {
+    body().map_err(|error| error.in_call(name))
+}
+
+/// Like [`named`], for an op of several primitives: they are captured, and so fused, even outside any scope.
+#[inline]
+pub fn composite<T>(name: &'static str, body: impl FnOnce() -> Result<T>) -> Result<T> {
+    named(name, || capture::scope(body))
+}

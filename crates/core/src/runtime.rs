@@ -1,0 +1,31 @@
+//! Process-wide settings of the engine.
+
+use std::sync::OnceLock;
+
+pub use rustspore_kernels::memory::{release_idle as release_idle_memory, usage as memory_usage};
+pub use rustspore_kernels::simd::{instruction_set, instruction_sets};
+pub use rustspore_kernels::threads::{MAX_THREADS, count as thread_count, set_count as set_thread_count};
+
+/// Runs long work that does not call back into the host program.
+pub type Blocking = fn(&mut (dyn FnMut() + Send));
+
+static BLOCKING: OnceLock<Blocking> = OnceLock::new();
+
+/// Lets an interpreter release its lock around long work. Only the first call has an effect.
+pub fn on_blocking(wrapper: Blocking) {
+    let _ = BLOCKING.set(wrapper);
+}
+
+/// Runs `work`, which touches about `elements` elements, through the [`on_blocking`] wrapper if it is long.
+#[inline]
+pub fn blocking<T: Send>(elements: usize, work: impl FnOnce() -> T + Send) -> T {
+    const LONG: usize = 1 << 16;
+    match BLOCKING.get() {
+        Some(wrapper) if elements >= LONG => {
+            let (mut work, mut result) = (Some(work), None);
+            wrapper(&mut || result = work.take().map(|work| work()));
+            result.expect("the wrapper runs the work once")
+        }
+        _ => work(),
+    }
+}

@@ -1,0 +1,349 @@
+//! The inner loop of each operation, for each dtype.
+
+use std::f64::consts::FRAC_1_SQRT_2;
+use std::slice::{from_raw_parts, from_raw_parts_mut};
+
+use half::slice::HalfFloatSliceExt;
+use num_complex::{Complex, Complex32, Complex64};
+
+use super::Op;
+use crate::dtype::{Ring, greater, lesser, with_width};
+use crate::simd::dispatch;
+use crate::{DType, Element, f16, math, with_element};
+
+/// Loops go through their elements in groups of this many.
+pub(super) const GROUP: usize = 64;
+
+/// Where a loop reads one input. A broadcast scalar is one group that is read again and again.
+#[derive(Clone, Copy)]
+pub(super) struct Source {
+    pub(super) ptr: *const u8,
+    pub(super) advances: bool,
+}
+
+impl Source {
+    #[inline(always)]
+    unsafe fn group<'a, T>(self, start: usize, len: usize) -> &'a [T] {
+        // SAFETY: the contract of `Loop`.
+        unsafe { from_raw_parts(self.ptr.cast::<T>().add(start * usize::from(self.advances)), len) }
+    }
+}
+
+/// Computes `len` elements. The sources must be readable as the loop's input types, and the output must be
+/// writable and overlap none of them.
+pub(super) type Loop = unsafe fn(out: *mut u8, sources: &[Source; 3], len: usize);
+
+/// Builds a [`Loop`] from a function of elements. A `hot` loop is compiled for every instruction set.
+macro_rules! each {
+    ($kind:ident |$($x:ident: $type:ty),+| -> $out:ty $body:block) => {{
+        #[inline(always)]
+        fn group(out: &mut [$out], $($x: &[$type]),+) {
+            for i in 0..out.len() {
+                $(let $x = $x[i];)+
+                out[i] = $body;
+            }
+        }
+        each!(@groups $kind, group, $($x),+)
+    }};
+    (@groups $kind:ident, $group:ident, $($x:ident),+) => {{
+        #[inline(always)]
+        unsafe fn part(out: *mut u8, sources: [Source; 3], start: usize, len: usize) {
+            let [$($x,)+ ..] = sources;
+            // SAFETY: the contract of `Loop`.
+            unsafe { $group(output(out, start, len), $($x.group(start, len)),+) }
+        }
+        unsafe fn run(out: *mut u8, &sources: &[Source; 3], len: usize) {
+            // SAFETY: the contract of `Loop`; the parts lie within `len`.
+            unsafe { each!(@$kind part, out, sources, len) }
+        }
+        Some(run as Loop)
+    }};
+    (@hot $part:ident, $out:ident, $sources:ident, $len:ident) => {
+        dispatch!(_ => {
+            for group in 0..$len / GROUP {
+                $part($out, $sources, group * GROUP, GROUP);
+            }
+            $part($out, $sources, $len - $len % GROUP, $len % GROUP);
+        })
+    };
+    (@cold $part:ident, $out:ident, $sources:ident, $len:ident) => {
+        for start in (0..$len).step_by(GROUP) {
+            $part($out, $sources, start, ($len - start).min(GROUP));
+        }
+    };
+}
+
+#[inline(always)]
+unsafe fn output<'a, T>(out: *mut u8, start: usize, len: usize) -> &'a mut [T] {
+    // SAFETY: the contract of `Loop`.
+    unsafe { from_raw_parts_mut(out.cast::<T>().add(start), len) }
+}
+
+macro_rules! ring {
+    ($kind:ident, $op:expr, $T:ty) => {
+        match $op {
+            Op::Add => each!($kind |a: $T, b: $T| -> $T { a.plus(b) }),
+            Op::Mul => each!($kind |a: $T, b: $T| -> $T { a.times(b) }),
+            Op::MulAdd => each!(cold |a: $T, b: $T, c: $T| -> $T { a.times(b).plus(c) }),
+            Op::Eq => each!($kind |a: $T, b: $T| -> bool { a == b }),
+            Op::Ne => each!($kind |a: $T, b: $T| -> bool { a != b }),
+            _ => None,
+        }
+    };
+}
+
+macro_rules! ordered {
+    ($kind:ident, $op:expr, $T:ty) => {
+        match $op {
+            Op::Max => each!($kind |a: $T, b: $T| -> $T { greater(a, b) }),
+            Op::Min => each!($kind |a: $T, b: $T| -> $T { lesser(a, b) }),
+            Op::Lt => each!($kind |a: $T, b: $T| -> bool { a.lt(&b) }),
+            Op::Le => each!($kind |a: $T, b: $T| -> bool { a.le(&b) }),
+            other => ring!($kind, other, $T),
+        }
+    };
+}
+
+macro_rules! bits {
+    ($op:expr, $T:ty) => {
+        match $op {
+            Op::Not => each!(cold |x: $T| -> $T { !x }),
+            Op::And => each!(cold |a: $T, b: $T| -> $T { a & b }),
+            Op::Or => each!(cold |a: $T, b: $T| -> $T { a | b }),
+            Op::Xor => each!(cold |a: $T, b: $T| -> $T { a ^ b }),
+            other => ordered!(cold, other, $T),
+        }
+    };
+}
+
+macro_rules! integer {
+    ($op:expr, $T:ty) => {{
+        fn negative(x: $T) -> bool {
+            x.lt(&0)
+        }
+        fn floor_divide(a: $T, b: $T) -> ($T, $T) {
+            if b == 0 {
+                return (0, 0);
+            }
+            let (quotient, rest) = (a.wrapping_div(b), a.wrapping_rem(b));
+            if rest != 0 && negative(rest) != negative(b) { (quotient - 1, rest + b) } else { (quotient, rest) }
+        }
+        match $op {
+            Op::Neg => each!(cold |x: $T| -> $T { x.wrapping_neg() }),
+            Op::Abs => each!(cold |x: $T| -> $T { if negative(x) { x.wrapping_neg() } else { x } }),
+            Op::Sign => each!(cold |x: $T| -> $T { <$T>::from(x > 0).wrapping_sub(negative(x).into()) }),
+            Op::Relu => each!(cold |x: $T| -> $T { greater(x, 0) }),
+            Op::Relu6 => each!(cold |x: $T| -> $T { x.clamp(0, 6) }),
+            Op::Sub => each!(cold |a: $T, b: $T| -> $T { a.wrapping_sub(b) }),
+            Op::FloorDiv => each!(cold |a: $T, b: $T| -> $T { floor_divide(a, b).0 }),
+            Op::Mod => each!(cold |a: $T, b: $T| -> $T { floor_divide(a, b).1 }),
+            Op::Pow => each!(cold |a: $T, b: $T| -> $T { integer_power(a as i128, b as i128) as $T }),
+            other => bits!(other, $T),
+        }
+    }};
+}
+
+/// Wraps on overflow. A negative exponent gives the true power truncated towards zero.
+fn integer_power(mut base: i128, exponent: i128) -> i128 {
+    if exponent < 0 && base.abs() != 1 {
+        return 0;
+    }
+    let (mut power, mut bits) = (1i128, exponent.unsigned_abs());
+    while bits > 0 {
+        power = if bits & 1 == 1 { power.wrapping_mul(base) } else { power };
+        (base, bits) = (base.wrapping_mul(base), bits >> 1);
+    }
+    power
+}
+
+/// The loops that both float types share. `$exp`, `$erf` and `$sigmoid` are that type's implementations.
+macro_rules! float {
+    ($kind:ident, $op:expr, $T:ty, $exp:path, $erf:path, $sigmoid:path) => {{
+        type Math = libm::Libm<$T>;
+        /// 1 / sqrt(2π), and the coefficients of GELU's tanh form, doubled to suit the sigmoid.
+        const DENSITY: $T = 0.398_942_280_401_432_7_f64 as $T;
+        const LINEAR: $T = 1.595_769_121_605_730_8_f64 as $T;
+        const CUBIC: $T = LINEAR * 0.044715;
+        #[inline(always)]
+        fn normal_cdf(x: $T) -> $T {
+            0.5 + 0.5 * $erf(x * FRAC_1_SQRT_2 as $T)
+        }
+        fn modulo(a: $T, b: $T) -> $T {
+            let rest = a % b;
+            if rest == 0.0 { rest.copysign(b) } else if (rest < 0.0) != (b < 0.0) { rest + b } else { rest }
+        }
+        match $op {
+            Op::Neg => each!($kind |x: $T| -> $T { -x }),
+            Op::Abs => each!($kind |x: $T| -> $T { x.abs() }),
+            Op::Sign => each!($kind |x: $T| -> $T { if x.abs() > 0.0 { <$T>::copysign(1.0, x) } else { x + 0.0 } }),
+            Op::Sqrt => each!($kind |x: $T| -> $T { x.sqrt() }),
+            Op::Rsqrt => each!($kind |x: $T| -> $T { 1.0 / x.sqrt() }),
+            Op::Exp => each!($kind |x: $T| -> $T { $exp(x) }),
+            Op::Erf => each!($kind |x: $T| -> $T { $erf(x) }),
+            Op::Sigmoid => each!($kind |x: $T| -> $T { $sigmoid(x) }),
+            Op::Tan => each!(cold |x: $T| -> $T { x.tan() }),
+            Op::Asin => each!(cold |x: $T| -> $T { x.asin() }),
+            Op::Acos => each!(cold |x: $T| -> $T { x.acos() }),
+            Op::Atan => each!(cold |x: $T| -> $T { x.atan() }),
+            Op::Sinh => each!(cold |x: $T| -> $T { x.sinh() }),
+            Op::Cosh => each!(cold |x: $T| -> $T { x.cosh() }),
+            Op::Asinh => each!(cold |x: $T| -> $T { Math::asinh(x) }),
+            Op::Acosh => each!(cold |x: $T| -> $T { if x < 1.0 { <$T>::NAN } else { Math::acosh(x) } }),
+            Op::Atanh => each!(cold |x: $T| -> $T { Math::atanh(x) }),
+            Op::Erfc => each!(cold |x: $T| -> $T { Math::erfc(x) }),
+            Op::Floor => each!($kind |x: $T| -> $T { x.floor() }),
+            Op::Ceil => each!($kind |x: $T| -> $T { x.ceil() }),
+            Op::Round => each!($kind |x: $T| -> $T { x.round_ties_even() }),
+            Op::Trunc => each!($kind |x: $T| -> $T { x.trunc() }),
+            Op::Relu => each!($kind |x: $T| -> $T { if x < 0.0 { 0.0 } else { x } }),
+            Op::Relu6 => each!($kind |x: $T| -> $T { x.clamp(0.0, 6.0) }),
+            Op::Gelu => each!($kind |x: $T| -> $T { x * normal_cdf(x) }),
+            Op::GeluTanh => each!($kind |x: $T| -> $T { x * $sigmoid(x * (LINEAR + CUBIC * x * x)) }),
+            Op::Sub => each!($kind |a: $T, b: $T| -> $T { a - b }),
+            Op::Div => each!($kind |a: $T, b: $T| -> $T { a / b }),
+            Op::FloorDiv => each!(cold |a: $T, b: $T| -> $T {
+                if b == 0.0 { a / b } else { (((a - a % b) / b).round() - <$T>::from(modulo(a, b) != a % b)) }
+            }),
+            Op::Mod => each!(cold |a: $T, b: $T| -> $T { modulo(a, b) }),
+            Op::Pow => each!(cold |a: $T, b: $T| -> $T { a.powf(b) }),
+            Op::Atan2 => each!(cold |a: $T, b: $T| -> $T { a.atan2(b) }),
+            Op::Complex => each!(cold |re: $T, im: $T| -> Complex<$T> { Complex::new(re, im) }),
+            Op::ReluGrad => each!($kind |dy: $T, y: $T| -> $T { if y <= 0.0 { 0.0 } else { dy } }),
+            Op::Relu6Grad => each!($kind |dy: $T, y: $T| -> $T { if (y <= 0.0) | (y >= 6.0) { 0.0 } else { dy } }),
+            Op::GeluGrad => each!($kind |dy: $T, x: $T| -> $T {
+                dy * (normal_cdf(x) + x * DENSITY * $exp(-0.5 * x * x))
+            }),
+            Op::GeluTanhGrad => each!($kind |dy: $T, x: $T| -> $T {
+                // The slope is flat long before the cube overflows.
+                let x = x.clamp(-30.0, 30.0);
+                let gate = $sigmoid(x * (LINEAR + CUBIC * x * x));
+                dy * (gate + x * gate * (1.0 - gate) * (LINEAR + 3.0 * CUBIC * x * x))
+            }),
+            other => ordered!($kind, other, $T),
+        }
+    }};
+}
+
+macro_rules! periodic {
+    ($function:ident) => {{
+        #[inline(always)]
+        fn group(out: &mut [f32], x: &[f32]) {
+            let mut far = false;
+            for i in 0..out.len() {
+                out[i] = math::$function(x[i]);
+                far |= x[i].abs() > math::TRIG_LIMIT;
+            }
+            if far {
+                out.iter_mut().zip(x).filter(|(_, x)| x.abs() > math::TRIG_LIMIT).for_each(|(y, x)| *y = x.$function());
+            }
+        }
+        each!(@groups hot, group, x)
+    }};
+}
+
+fn single(op: Op) -> Option<Loop> {
+    match op {
+        Op::Expm1 => each!(hot |x: f32| -> f32 { math::expm1(x) }),
+        Op::Log => each!(hot |x: f32| -> f32 { math::log(x) }),
+        Op::Log1p => each!(hot |x: f32| -> f32 { math::log1p(x) }),
+        Op::Tanh => each!(hot |x: f32| -> f32 { math::tanh(x) }),
+        Op::Sin => periodic!(sin),
+        Op::Cos => periodic!(cos),
+        Op::MulAdd => each!(hot |a: f32, b: f32, c: f32| -> f32 { a.mul_add(b, c) }),
+        other => float!(hot, other, f32, math::exp, math::erf, math::sigmoid),
+    }
+}
+
+fn double(op: Op) -> Option<Loop> {
+    fn sigmoid(x: f64) -> f64 {
+        let small = (-x.abs()).exp();
+        (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
+    }
+    match op {
+        Op::Expm1 => each!(cold |x: f64| -> f64 { x.exp_m1() }),
+        Op::Log => each!(cold |x: f64| -> f64 { x.ln() }),
+        Op::Log1p => each!(cold |x: f64| -> f64 { x.ln_1p() }),
+        Op::Tanh => each!(cold |x: f64| -> f64 { x.tanh() }),
+        Op::Sin => each!(cold |x: f64| -> f64 { x.sin() }),
+        Op::Cos => each!(cold |x: f64| -> f64 { x.cos() }),
+        other => float!(cold, other, f64, f64::exp, libm::erf, sigmoid),
+    }
+}
+
+macro_rules! complex {
+    ($op:expr, $T:ty, $Real:ty) => {
+        match $op {
+            Op::Neg => each!(cold |z: $T| -> $T { -z }),
+            Op::Abs => each!(cold |z: $T| -> $Real { z.norm() }),
+            Op::Sign => each!(cold |z: $T| -> $T { if z == <$T>::ZERO { z } else { z / z.norm() } }),
+            Op::Conj => each!(cold |z: $T| -> $T { z.conj() }),
+            Op::Imag => each!(cold |z: $T| -> $Real { z.im }),
+            Op::Sqrt => each!(cold |z: $T| -> $T { z.sqrt() }),
+            Op::Rsqrt => each!(cold |z: $T| -> $T { z.sqrt().finv() }),
+            Op::Exp => each!(cold |z: $T| -> $T { z.exp() }),
+            Op::Expm1 => each!(cold |z: $T| -> $T { 2.0 * (z / 2.0).exp() * (z / 2.0).sinh() }),
+            Op::Log => each!(cold |z: $T| -> $T { z.ln() }),
+            Op::Log1p => each!(cold |z: $T| -> $T { (z + 1.0).ln() }),
+            Op::Sin => each!(cold |z: $T| -> $T { z.sin() }),
+            Op::Cos => each!(cold |z: $T| -> $T { z.cos() }),
+            Op::Tan => each!(cold |z: $T| -> $T { z.tan() }),
+            Op::Asin => each!(cold |z: $T| -> $T { z.asin() }),
+            Op::Acos => each!(cold |z: $T| -> $T { z.acos() }),
+            Op::Atan => each!(cold |z: $T| -> $T { z.atan() }),
+            Op::Sinh => each!(cold |z: $T| -> $T { z.sinh() }),
+            Op::Cosh => each!(cold |z: $T| -> $T { z.cosh() }),
+            Op::Tanh => each!(cold |z: $T| -> $T { z.tanh() }),
+            Op::Asinh => each!(cold |z: $T| -> $T { z.asinh() }),
+            Op::Acosh => each!(cold |z: $T| -> $T { z.acosh() }),
+            Op::Atanh => each!(cold |z: $T| -> $T { z.atanh() }),
+            Op::Sigmoid => each!(cold |z: $T| -> $T { ((-z).exp() + 1.0).finv() }),
+            Op::Sub => each!(cold |a: $T, b: $T| -> $T { a - b }),
+            Op::Div => each!(cold |a: $T, b: $T| -> $T {
+                // Scaling first keeps the squared modulus from overflowing.
+                let scale = b.re.abs().max(b.im.abs());
+                if scale == 0.0 { a / scale } else { (a / scale) / (b / scale) }
+            }),
+            Op::Pow => each!(cold |a: $T, b: $T| -> $T { a.powc(b) }),
+            other => ring!(cold, other, $T),
+        }
+    };
+}
+
+/// The loop for `op` on inputs of `dtype`. Halves have only casts and `Select`.
+pub(super) fn find(op: Op, dtype: DType) -> Option<Loop> {
+    match (op, dtype) {
+        (Op::Cast(to), _) => convert(dtype, to),
+        (Op::Select, DType::F32) => each!(hot |c: u8, a: f32, b: f32| -> f32 { if c != 0 { a } else { b } }),
+        (Op::Select, _) => with_width!(dtype, T => each!(cold |c: u8, a: T, b: T| -> T { if c != 0 { a } else { b } })),
+        (_, DType::F32) => single(op),
+        (_, DType::F64) => double(op),
+        (_, DType::F16 | DType::BF16) => None,
+        (_, DType::Bool) => bits!(op, bool),
+        (_, DType::C64) => complex!(op, Complex32, f32),
+        (_, DType::C128) => complex!(op, Complex64, f64),
+        _ => {
+            with_element!(dtype, T => integer!(op, T); I8 i8, I16 i16, I32 i32, I64 i64, U8 u8, U16 u16, U32 u32, U64 u64)
+        }
+    }
+}
+
+fn convert(from: DType, to: DType) -> Option<Loop> {
+    fn widen(out: &mut [f32], x: &[f16]) {
+        x.convert_to_f32_slice(out);
+    }
+    fn narrow(out: &mut [f16], x: &[f32]) {
+        out.convert_from_f32_slice(x);
+    }
+    match (from, to) {
+        (DType::F32, DType::F32) => each!(hot |x: f32| -> f32 { x }),
+        _ if from == to => with_width!(from, T => each!(cold |x: T| -> T { x })),
+        (DType::F16, DType::F32) => each!(@groups cold, widen, x),
+        (DType::F32, DType::F16) => each!(@groups cold, narrow, x),
+        (DType::BF16, DType::F32) => each!(hot |x: u16| -> f32 { f32::from_bits(u32::from(x) << 16) }),
+        (DType::F32, DType::BF16) => each!(hot |x: f32| -> u16 { half::bf16::from_f32(x).to_bits() }),
+        (DType::U8 | DType::Bool, DType::F32) => each!(hot |x: u8| -> f32 { x.into() }),
+        _ => with_element!(from, From => with_element!(to, To => {
+            each!(cold |x: From| -> To { To::from_scalar(x.to_scalar()) })
+        })),
+    }
+}

@@ -1,0 +1,125 @@
+//! Element-wise operations, run as short programs over tiles that stay in the L1 cache.
+//!
+//! A lone operation is a program of one step, so each loop exists once, fused or not.
+
+mod loops;
+mod program;
+mod run;
+
+pub use program::{Builder, Program, Register};
+
+use crate::{Array, DType, Result};
+
+/// A function of one to three elements. The inputs share one dtype, except for the condition of `Select`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    /// Conversion to a dtype; to the input's own, a copy.
+    Cast(DType),
+    Neg,
+    Abs,
+    Sign,
+    Sqrt,
+    Rsqrt,
+    Exp,
+    Expm1,
+    Log,
+    Log1p,
+    Sin,
+    Cos,
+    Tan,
+    Asin,
+    Acos,
+    Atan,
+    Sinh,
+    Cosh,
+    Asinh,
+    Acosh,
+    Atanh,
+    Tanh,
+    Sigmoid,
+    Erf,
+    Erfc,
+    Floor,
+    Ceil,
+    /// To the nearest integer, and halves to the even one.
+    Round,
+    Trunc,
+    /// Logical for booleans and bitwise for integers, as are `And`, `Or` and `Xor`.
+    Not,
+    Conj,
+    Imag,
+    Relu,
+    Relu6,
+    Gelu,
+    GeluTanh,
+
+    Add,
+    Sub,
+    Mul,
+    Div,
+    /// Rounds down. Integer division by zero gives zero, as does the remainder.
+    FloorDiv,
+    /// The remainder with the sign of the divisor.
+    Mod,
+    Pow,
+    Atan2,
+    Max,
+    Min,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    And,
+    Or,
+    Xor,
+    /// A complex number from its two parts.
+    Complex,
+    /// `(dy, y)`: passes `dy` where the activation's output `y` is not saturated.
+    ReluGrad,
+    Relu6Grad,
+    /// `(dy, x)`: `dy` times the slope at `x`.
+    GeluGrad,
+    GeluTanhGrad,
+
+    /// `(condition, then, otherwise)`.
+    Select,
+    /// `a * b + c`.
+    MulAdd,
+}
+
+impl Op {
+    /// The dtype of the result for inputs of `dtype`, or `None` if the operation is not defined on them.
+    pub fn output(self, dtype: DType) -> Option<DType> {
+        match self {
+            Op::Cast(to) => Some(to),
+            Op::Select => Some(dtype),
+            _ => loops::find(self, dtype.computed_as()).map(|_| match self {
+                Op::Eq | Op::Ne | Op::Lt | Op::Le => DType::Bool,
+                Op::Abs | Op::Imag => dtype.real(),
+                Op::Complex if dtype == DType::F64 => DType::C128,
+                Op::Complex => DType::C64,
+                _ => dtype,
+            }),
+        }
+    }
+
+    /// Runs the operation alone, over inputs that broadcast to `shape`.
+    pub fn run(self, shape: &[usize], inputs: &[Array]) -> Result<Array> {
+        if let Some(out) = run::directly(self, shape, inputs)? {
+            return Ok(out);
+        }
+        let mut builder = Builder::default();
+        let operands: smallvec::SmallVec<[_; 3]> = inputs.iter().map(|input| builder.input(input.dtype())).collect();
+        let result = builder.apply(self, &operands);
+        Ok(builder.finish(&[result]).run(shape, inputs)?.swap_remove(0))
+    }
+}
+
+/// `array` converted to `dtype`, or itself if it has that dtype.
+pub fn cast(array: Array, dtype: DType) -> Result<Array> {
+    if array.dtype() == dtype {
+        return Ok(array);
+    }
+    let inputs = [array];
+    Op::Cast(dtype).run(inputs[0].shape(), &inputs)
+}

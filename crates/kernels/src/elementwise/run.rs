@@ -1,0 +1,207 @@
+//! Running a program over strided, broadcast arrays.
+
+use std::ops::Range;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::loops::{self, GROUP, Source};
+use super::{Op, Program};
+use crate::copy::move_run;
+use crate::dtype::with_width;
+use crate::layout::Odometer;
+use crate::memory::Scratch;
+use crate::threads::{Shared, for_ranges};
+use crate::{Array, DType, Layout, Result, Shape};
+
+/// Elements per tile: a dozen tiles of `f32` fit in the L1 cache.
+const TILE: usize = 512;
+/// An input that repeats within this many elements, such as a bias, is laid out once per task.
+const MAX_PERIOD: usize = 2048;
+const UNSET: Source = Source { ptr: std::ptr::null(), advances: true };
+
+/// How an input's elements follow one another in the order of the output.
+enum Pattern {
+    Dense,
+    Uniform,
+    Periodic(usize),
+    Strided,
+}
+
+struct Input {
+    ptr: Shared<u8>,
+    dtype: DType,
+    axes: SmallVec<[(usize, isize); 5]>,
+    pattern: Pattern,
+    /// Where this input's room in the working memory starts, in bytes.
+    room: usize,
+}
+
+impl Input {
+    /// Writes `len` elements, from the `start`-th, to `out`.
+    unsafe fn gather(&self, start: usize, len: usize, out: *mut u8) {
+        let (&(run, step), outer) = self.axes.split_last().unwrap_or((&(1, 0), &[]));
+        let (mut rows, mut column, mut done) = (Odometer::new(outer, start / run), start % run, 0);
+        with_width!(self.dtype, T => while done < len {
+            let count = (run - column).min(len - done);
+            let from = self.ptr.0.cast::<T>().wrapping_offset(rows.advance() + column as isize * step);
+            // SAFETY: the axes describe the input, and the caller has room for `len` elements.
+            unsafe { move_run(from, step, out.cast::<T>().add(done), 1, count) };
+            (done, column) = (done + count, 0);
+        })
+    }
+}
+
+/// Fills `out` with `len` copies of the element at `from`.
+#[inline]
+unsafe fn repeat(dtype: DType, from: *const u8, out: *mut u8, len: usize) {
+    // SAFETY: the caller has an element at `from`, and room for `len` at `out`.
+    with_width!(dtype, T => unsafe { move_run(from.cast::<T>(), 0, out.cast(), 1, len) })
+}
+
+/// Runs a small operation on row-major and scalar inputs without building a program.
+pub(super) fn directly(op: Op, shape: &[usize], inputs: &[Array]) -> Result<Option<Array>> {
+    let (len, dtype) = (shape.iter().product::<usize>(), inputs[inputs.len() - 1].dtype());
+    let simple = |input: &Array| input.size() == 1 || (input.size() == len && input.layout().is_contiguous());
+    if len > 8 * TILE || !inputs.iter().all(simple) || !op.accepts(inputs.iter().map(Array::dtype)) {
+        return Ok(None);
+    }
+    let (Some(run), Some(out_dtype)) = (loops::find(op, dtype), op.output(dtype)) else { return Ok(None) };
+    let out = Array::empty(out_dtype, shape)?;
+    let mut groups = std::mem::MaybeUninit::<[[u128; GROUP]; 3]>::uninit();
+    let mut sources = [UNSET; 3];
+    for (i, input) in inputs.iter().enumerate() {
+        sources[i].ptr = input.ptr();
+        if input.size() != len {
+            let group = groups.as_mut_ptr().cast::<[u128; GROUP]>().wrapping_add(i).cast();
+            // SAFETY: the input has one element, and a group holds `GROUP` of any dtype.
+            unsafe { repeat(input.dtype(), input.ptr(), group, len.min(GROUP)) };
+            sources[i] = Source { ptr: group, advances: false };
+        }
+    }
+    // SAFETY: the dtypes and sizes were checked above, and `out` is new.
+    unsafe { run(out.ptr(), &sources, len) };
+    Ok(Some(out))
+}
+
+impl Program {
+    /// Computes the outputs over inputs that broadcast to `shape`.
+    ///
+    /// The outputs take the memory order of the first whole input that is not row-major. So channels-last
+    /// activations stay that way, and weights move to the order that their gradients arrive in.
+    /// The outputs overwrite inputs that nothing else refers to: the caller must not read `inputs` afterwards.
+    pub fn run(&self, shape: &[usize], inputs: &[Array]) -> Result<SmallVec<[Array; 2]>> {
+        assert!(inputs.iter().map(Array::dtype).eq(self.inputs.iter().map(|input| self.dtypes[input.0])));
+        let len: usize = shape.iter().product();
+        let whole =
+            |input: &&Array| input.shape() == shape && !input.layout().is_contiguous() && !input.layout().repeats();
+        let permuted = inputs.iter().filter(whole).map(|input| input.layout().order()).find(|order| !order.is_sorted());
+        let order: Shape = permuted.unwrap_or_else(|| (0..shape.len()).collect());
+        let layout = Layout::ordered(shape, &order);
+
+        let mut transposed = Vec::new();
+        let mut prepared: SmallVec<[Input; 4]> = SmallVec::new();
+        let tile_bytes = TILE * self.dtypes.iter().map(|dtype| dtype.size()).max().unwrap_or(1);
+        let mut room = self.tiles * tile_bytes;
+        for array in inputs {
+            assert!(array.shape().iter().rev().zip(shape.iter().rev()).all(|(&own, &all)| own == all || own == 1));
+            let mut axes = SmallVec::new();
+            let mut ptr = Shared::of(array);
+            if array.size() > 1 {
+                axes = array.layout().broadcast(shape).permute(&order).runs();
+            }
+            // Reading against the grain wastes most of each cache line; a blocked copy does not.
+            if array.size() == len && len > TILE && axes.len() > 1 && axes[axes.len() - 1].1.abs() > 2 {
+                transposed.push(array.view(array.layout().broadcast(shape)).copied_to(layout.clone())?);
+                (ptr, axes) = (Shared::of(&transposed[transposed.len() - 1]), smallvec![(len, 1)]);
+            }
+            let (pattern, elements) = match axes[..] {
+                [(_, 1)] => (Pattern::Dense, 0),
+                [] | [(_, 0)] => (Pattern::Uniform, GROUP),
+                [(repeats, 0), ..] if len > TILE && len / repeats <= MAX_PERIOD => {
+                    (Pattern::Periodic(len / repeats), len / repeats + TILE)
+                }
+                _ => (Pattern::Strided, TILE),
+            };
+            prepared.push(Input { ptr, dtype: array.dtype(), axes, pattern, room });
+            room += (elements * array.dtype().size()).next_multiple_of(64);
+        }
+
+        // For each step that computes an output: where that goes, and whether it can be written there at once.
+        let mut targets: SmallVec<[Option<(Shared<u8>, bool)>; 4]> = smallvec![None; self.steps.len()];
+        let mut outputs = SmallVec::new();
+        for &output in &self.outputs {
+            let (dtype, at) = (self.dtypes[output.0], self.steps.partition_point(|step| step.result.0 < output.0));
+            let reusable = |&i: &usize| {
+                let input = &inputs[i];
+                input.dtype() == dtype && input.shape() == shape && input.layout().is_ordered(&order) && input.claim()
+            };
+            let spent = |&i: &usize| self.last_read[self.inputs[i].0] < at;
+            let donor = (0..inputs.len()).filter(spent).find(reusable).or_else(|| (0..inputs.len()).find(reusable));
+            let array = donor.map_or_else(|| Array::uninit(dtype, layout.clone()), |i| Ok(inputs[i].clone()))?;
+            targets[at] = Some((Shared::of(&array), donor.is_none_or(|i| spent(&i))));
+            outputs.push(array);
+        }
+
+        for_ranges(len.div_ceil(TILE), TILE * (1 + self.steps.len()) / 2, &|tiles| {
+            let scratch = Scratch::of::<u8>(room);
+            let elements = tiles.start * TILE..len.min(tiles.end * TILE);
+            // SAFETY: inputs and targets cover `len` elements, and each task has its own range of them.
+            unsafe { self.run_tiles(elements, &prepared, &targets, Shared(scratch.ptr()), tile_bytes) };
+        });
+        Ok(outputs)
+    }
+
+    unsafe fn run_tiles(
+        &self,
+        elements: Range<usize>,
+        inputs: &[Input],
+        targets: &[Option<(Shared<u8>, bool)>],
+        scratch: Shared<u8>,
+        tile_bytes: usize,
+    ) {
+        let mut registers: SmallVec<[Source; 32]> = smallvec![UNSET; self.dtypes.len()];
+        let registers = &mut registers[..];
+        // SAFETY: `run` sized each input's room for its pattern and each tile for the widest dtype. A step's
+        // tile differs from those of its operands, and it writes over an input only once that is spent.
+        unsafe {
+            for input in inputs {
+                let room = scratch.at(input.room);
+                match input.pattern {
+                    Pattern::Uniform => repeat(input.dtype, input.ptr.0, room, GROUP),
+                    Pattern::Periodic(period) => input.gather(0, period + TILE, room),
+                    Pattern::Dense | Pattern::Strided => {}
+                }
+            }
+            for start in elements.clone().step_by(TILE) {
+                let len = TILE.min(elements.end - start);
+                for (input, register) in inputs.iter().zip(&self.inputs) {
+                    let (room, size) = (scratch.at(input.room), input.dtype.size());
+                    let ptr = match input.pattern {
+                        Pattern::Dense => input.ptr.at(start * size),
+                        Pattern::Uniform => room,
+                        Pattern::Periodic(period) => room.add(start % period * size),
+                        Pattern::Strided => {
+                            input.gather(start, len, room);
+                            room
+                        }
+                    };
+                    registers[register.0] = Source { ptr, advances: !matches!(input.pattern, Pattern::Uniform) };
+                }
+                for (step, target) in self.steps.iter().zip(targets) {
+                    let out = match target {
+                        Some((output, true)) => output.at(start * self.dtypes[step.result.0].size()),
+                        _ => scratch.at(step.tile * tile_bytes),
+                    };
+                    (step.run)(out, &step.operands.map(|operand| registers[operand.0]), len);
+                    registers[step.result.0] = Source { ptr: out, advances: true };
+                }
+                for (step, target) in self.steps.iter().zip(targets) {
+                    if let Some((output, false)) = target {
+                        let size = self.dtypes[step.result.0].size();
+                        output.at(start * size).copy_from_nonoverlapping(registers[step.result.0].ptr, len * size);
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Matrix products.
+
+mod dot;
+mod product;
+mod tile;
+
+pub(crate) use product::{Left, Product, Right, packed};
+pub(crate) use tile::Finish;
+
+use crate::dtype::Ring;
+use crate::elementwise::cast;
+use crate::layout::position;
+use crate::threads::{self, Shared, for_ranges};
+use crate::{Array, DType, Layout, Result, Shape};
+
+/// Element-wise steps that an `f32` product or convolution applies to its result before storing it:
+/// `clamp(result * scale + bias + addend)`.
+#[derive(Default)]
+pub struct Epilogue {
+    /// One value for each column, or each channel of a convolution, as is `bias`.
+    pub scale: Option<Array>,
+    pub bias: Option<Array>,
+    /// Shaped like the result.
+    pub addend: Option<Array>,
+    pub bounds: Option<(f32, f32)>,
+}
+
+impl Epilogue {
+    /// Lays the operands out like `out`, whose innermost axis has `columns`. They live as long as `self`.
+    pub(crate) fn prepare(&mut self, out: &Array, order: &[usize], columns: usize) -> Result<Finish> {
+        let lay_out = |operand: &mut Option<Array>, order: Option<&[usize]>, size: usize| {
+            let Some(array) = operand.take() else { return Ok(std::ptr::null()) };
+            assert!(array.dtype() == DType::F32 && array.size() == size, "{array:?} does not fit the result");
+            let array = match order {
+                Some(order) => array.reshape(out.shape())?.ordered(order)?,
+                None => array.contiguous()?,
+            };
+            Ok(operand.insert(array).ptr::<f32>().cast_const())
+        };
+        Ok(Finish {
+            scale: lay_out(&mut self.scale, None, columns)?,
+            bias: lay_out(&mut self.bias, None, columns)?,
+            addend: lay_out(&mut self.addend, Some(order), out.size())?,
+            bounds: self.bounds,
+        })
+    }
+}
+
+/// The matrices in the last two axes of an array, and the batch axes before them.
+struct Batch<T> {
+    ptr: Shared<T>,
+    axes: smallvec::SmallVec<[(usize, isize); 5]>,
+    strides: (isize, isize),
+}
+
+impl<T> Batch<T> {
+    fn of(array: &Array, batch: &[usize]) -> Batch<T> {
+        let (shape, strides, rank) = (array.shape(), array.strides(), array.shape().len() - 2);
+        assert!(shape[..rank].iter().rev().zip(batch.iter().rev()).all(|(&own, &all)| own == all || own == 1));
+        let leading = Layout { shape: shape[..rank].into(), strides: strides[..rank].into(), offset: 0 };
+        Batch {
+            ptr: Shared::of(array),
+            axes: leading.broadcast(batch).runs(),
+            strides: (strides[rank], strides[rank + 1]),
+        }
+    }
+
+    fn at(&self, index: usize) -> *mut T {
+        self.ptr.offset(position(&self.axes, index))
+    }
+}
+
+/// The products of the matrices in the last two axes of `a` and `b`, whose other axes broadcast to those of
+/// `shape`. The epilogue is for `f32` with a shared dimension that is not empty.
+pub fn matmul(a: Array, b: Array, shape: &[usize], mut epilogue: Epilogue) -> Result<Array> {
+    let (dtype, rank, depth) = (a.dtype(), shape.len(), a.shape()[a.shape().len() - 1]);
+    assert!(
+        dtype == b.dtype()
+            && a.shape().ends_with(&[shape[rank - 2], depth])
+            && b.shape().ends_with(&[depth, shape[rank - 1]])
+    );
+    if depth == 0 || shape.contains(&0) {
+        return Array::zeros(dtype, shape);
+    }
+    let wide = if dtype.is_inexact() { dtype.computed_as() } else { DType::I64 };
+    let (mut a, b, out) = (cast(a, wide)?, cast(b, wide)?, Array::empty(wide, shape)?);
+    let (mut batch, mut rows, columns) = (&shape[..rank - 2], shape[rank - 2], shape[rank - 1]);
+    if b.size() == depth * columns && rank > 2 {
+        // One right matrix for the whole batch makes it one tall product.
+        (batch, rows) = (&[], out.size() / columns);
+        a = a.reshape(&[rows, depth])?;
+    }
+    let b = if batch.is_empty() { b.reshape(&[depth, columns])? } else { b };
+    let sizes = (rows, depth, columns);
+    match wide {
+        DType::F32 => {
+            let order: Shape = (0..rank).collect();
+            single(&a, &b, batch, sizes, &out, epilogue.prepare(&out, &order, columns)?)?;
+        }
+        DType::I64 => by_rows(&a, &b, batch, sizes, &out, integer),
+        DType::F64 => by_rows(&a, &b, batch, sizes, &out, double),
+        DType::C64 => by_rows(&a, &b, batch, sizes, &out, complex_single),
+        _ => by_rows(&a, &b, batch, sizes, &out, complex_double),
+    }
+    cast(out, dtype)
+}
+
+type Sizes = (usize, usize, usize);
+
+fn single(
+    a: &Array,
+    b: &Array,
+    batch: &[usize],
+    (rows, depth, columns): Sizes,
+    out: &Array,
+    finish: Finish,
+) -> Result<()> {
+    let (left, right, to) = (Batch::<f32>::of(a, batch), Batch::<f32>::of(b, batch), Shared::<f32>::of(out));
+    let count: usize = batch.iter().product();
+    let product = |index: usize, right: Right| Product {
+        finish: finish.at(index * rows * columns, 0),
+        ..Product::new(
+            Left::matrix(left.at(index), (rows, left.strides.0), (depth, left.strides.1)),
+            right,
+            columns,
+            to.at(index * rows * columns),
+        )
+    };
+    let strided = |index: usize| Right::Strided(Shared(right.at(index)), right.strides.0, right.strides.1);
+    let thin = dot::suits((rows, depth, columns), left.strides, right.strides);
+    // SAFETY: the products describe the three arrays, and each has its own matrix of the new `out`.
+    let run = |index: usize, parallel: bool| unsafe {
+        let product = product(index, strided(index));
+        match (thin, parallel) {
+            (true, _) => dot::run(&product),
+            (false, true) => product.run()?,
+            (false, false) => product.run_serially(),
+        }
+        Ok(())
+    };
+    if count == 1 && !thin {
+        if let Some(panels) = b.form("panels", [0, 0], &|| packed(b))? {
+            // SAFETY: as above, and `panels` is the packed form of `b`.
+            return unsafe { product(0, Right::Packed(Shared::of(&panels))).run() };
+        }
+    }
+    if count.is_multiple_of(threads::count()) || count >= 4 * threads::count() || rows * depth * columns < 1 << 17 {
+        // A serial product allocates only scratch, so it cannot fail.
+        for_ranges(count, rows * depth * columns.max(16) / 8 + 64, &|range| {
+            range.for_each(|index| _ = run(index, false))
+        });
+        return Ok(());
+    }
+    (0..count).try_for_each(|index| run(index, true))
+}
+
+/// Multiplies one pair of strided matrices into a gapless result.
+type Multiply<T> = unsafe fn(Sizes, *const T, (isize, isize), *const T, (isize, isize), *mut T);
+
+fn by_rows<T>(
+    a: &Array,
+    b: &Array,
+    batch: &[usize],
+    (rows, depth, columns): Sizes,
+    out: &Array,
+    multiply: Multiply<T>,
+) {
+    let (left, right, to) = (Batch::<T>::of(a, batch), Batch::<T>::of(b, batch), Shared::<T>::of(out));
+    let count: usize = batch.iter().product();
+    let parts = threads::count().div_ceil(count).min(rows);
+    for_ranges(count * parts, rows / parts * depth * columns / 4, &|items| {
+        for item in items {
+            let (index, range) = (item / parts, threads::part(rows, parts, item % parts));
+            let a = left.at(index).wrapping_offset(range.start as isize * left.strides.0);
+            let out = to.at((index * rows + range.start) * columns);
+            // SAFETY: the strides describe the operands, and each item has its own rows of the new `out`.
+            unsafe { multiply((range.len(), depth, columns), a, left.strides, right.at(index), right.strides, out) };
+        }
+    });
+}
+
+macro_rules! library_product {
+    ($name:ident, $T:ty, $function:ident($($option:expr),*), $one:expr, $zero:expr) => {
+        unsafe fn $name((m, k, n): Sizes, a: *const $T, sa: (isize, isize), b: *const $T, sb: (isize, isize), c: *mut $T) {
+            // SAFETY: the contract of `Multiply`. With a zero factor the library does not read `c`.
+            unsafe { matrixmultiply::$function($($option,)* m, k, n, $one, a, sa.0, sa.1, b, sb.0, sb.1, $zero, c, n as isize, 1) }
+        }
+    };
+}
+const PLAIN: matrixmultiply::CGemmOption = matrixmultiply::CGemmOption::Standard;
+library_product!(double, f64, dgemm(), 1.0, 0.0);
+library_product!(complex_single, [f32; 2], cgemm(PLAIN, PLAIN), [1.0, 0.0], [0.0; 2]);
+library_product!(complex_double, [f64; 2], zgemm(PLAIN, PLAIN), [1.0, 0.0], [0.0; 2]);
+
+unsafe fn integer((m, k, n): Sizes, a: *const i64, sa: (isize, isize), b: *const i64, sb: (isize, isize), c: *mut i64) {
+    // SAFETY: the contract of `Multiply`.
+    unsafe {
+        c.write_bytes(0, m * n);
+        for (i, row) in std::slice::from_raw_parts_mut(c, m * n).chunks_mut(n).enumerate() {
+            for p in 0..k as isize {
+                let factor = *a.offset(i as isize * sa.0 + p * sa.1);
+                for (j, sum) in row.iter_mut().enumerate() {
+                    *sum = sum.plus(factor.times(*b.offset(p * sb.0 + j as isize * sb.1)));
+                }
+            }
+        }
+    }
+}

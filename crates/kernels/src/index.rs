@@ -1,0 +1,166 @@
+//! Reading and writing elements at computed positions.
+//!
+//! Positions are `i64` arrays that [`check`] has produced. The kernels assert their range all the same.
+
+use crate::dtype::{Ring, with_width};
+use crate::elementwise::cast;
+use crate::layout::{Odometer, around};
+use crate::threads::{Shared, for_ranges};
+use crate::{Array, DType, Layout, Result, Shape, with_element};
+
+/// Converts integer `indices` to positions in `0..size`, or gives the first index that is out of range.
+/// With `from_end`, `-1` is the last position. The `skipped` index is allowed, and becomes position zero.
+pub fn check(
+    indices: Array,
+    size: usize,
+    from_end: bool,
+    skipped: Option<i64>,
+) -> Result<std::result::Result<Array, i64>> {
+    let unsigned = indices.dtype() == DType::U64;
+    let indices = cast(indices, DType::I64)?.contiguous()?;
+    let (values, size) = (indices.as_slice::<i64>(), size as i64);
+    let lowest = if from_end && !unsigned { -size } else { 0 };
+    let mut valid = true;
+    let positions = Array::from_fn(indices.shape(), |i| {
+        let index = if Some(values[i]) == skipped { 0 } else { values[i] };
+        valid &= (lowest <= index) & (index < size);
+        if index < 0 { index.wrapping_add(size) } else { index }
+    })?;
+    let bad = |index: &i64| Some(*index) != skipped && !(lowest..size).contains(index);
+    Ok(if valid { Ok(positions) } else { Err(values.iter().copied().find(bad).unwrap_or(0)) })
+}
+
+#[inline(always)]
+fn within(position: i64, size: usize) -> usize {
+    assert!((position as u64) < size as u64, "a position was not checked");
+    position as usize
+}
+
+/// The slices of `x` at `positions` along `axis`, which the axes of `positions` replace.
+pub fn take(x: Array, axis: usize, positions: Array, shape: &[usize]) -> Result<Array> {
+    let (outer, len, inner) = around(x.shape(), axis);
+    let positions = positions.contiguous()?;
+    let positions = positions.as_slice::<i64>();
+    let out = Array::empty(x.dtype(), shape)?;
+    assert_eq!(out.size(), outer * positions.len() * inner);
+    if out.size() == 0 {
+        return Ok(out);
+    }
+    let x = x.reshape(&[outer, len, inner])?;
+    let [outer_stride, stride, step] = [0, 1, 2].map(|axis| x.strides()[axis]);
+    with_width!(x.dtype(), T => {
+        let (from, to) = (Shared::<T>::of(&x), Shared::<T>::of(&out));
+        for_ranges(outer * positions.len(), inner + 2, &|rows| {
+            let mut row = rows.start;
+            while row < rows.end {
+                let (slab, first) = (from.offset((row / positions.len()) as isize * outer_stride), row % positions.len());
+                let run = &positions[first..positions.len().min(first + rows.end - row)];
+                let slice = |position: i64| slab.wrapping_offset(within(position, len) as isize * stride);
+                // SAFETY: positions are asserted to be inside `x`, and each row of `out` is written by one task.
+                unsafe {
+                    if inner == 1 {
+                        run.iter().enumerate().for_each(|(i, &position)| *to.at(row + i) = *slice(position));
+                    } else {
+                        for (i, &position) in run.iter().enumerate() {
+                            crate::copy::move_run(slice(position), step, to.at((row + i) * inner), 1, inner);
+                        }
+                    }
+                }
+                row += run.len();
+            }
+        })
+    });
+    Ok(out)
+}
+
+fn row_major(rank: usize) -> Shape {
+    (0..rank).collect()
+}
+
+/// The inverse of [`take`]: stores or adds `updates` into `base`. Of repeated stores, the last wins.
+pub fn put(base: Array, axis: usize, positions: Array, updates: Array, add: bool) -> Result<Array> {
+    let (dtype, order) = (base.dtype(), row_major(base.shape().len()));
+    let wide = if add { dtype.computed_as() } else { dtype };
+    let (out, updates) = (cast(base, wide)?.writable(&order)?, cast(updates, wide)?.contiguous()?);
+    let (outer, len, inner) = around(out.shape(), axis);
+    let positions = positions.contiguous()?;
+    let positions = positions.as_slice::<i64>();
+    assert_eq!(updates.size(), outer * positions.len() * inner);
+    // Tasks own ranges of the target, so that updates to one place keep their order.
+    let parts =
+        if outer == 1 && inner >= 16 { crate::threads::task_count(len, updates.size() / len.max(1)) } else { 1 };
+    with_element!(wide, T => {
+        let (from, to) = (updates.as_slice::<T>(), Shared::<T>::of(&out));
+        for_ranges(outer * parts, positions.len() * inner, &|items| for item in items {
+            let (slab, owned) = (item / parts, crate::threads::part(len, parts, item % parts));
+            for (i, &position) in positions.iter().enumerate() {
+                if owned.contains(&within(position, len)) {
+                    // SAFETY: `out` is ours alone, and this task owns the position.
+                    let target = unsafe { to.slice_mut((slab * len + position as usize) * inner, inner) };
+                    let update = &from[(slab * positions.len() + i) * inner..][..inner];
+                    target.iter_mut().zip(update).for_each(|(old, &new)| *old = if add { old.plus(new) } else { new });
+                }
+            }
+        })
+    });
+    cast(out, dtype)
+}
+
+/// Visits the elements of row-major `positions` row by row, with the matching place in `target`.
+/// `visit` receives the index in `positions` and the position in `target`.
+#[inline(always)]
+fn along(target: &Layout, axis: usize, positions: &Array, parallel: bool, visit: impl Fn(usize, isize) + Sync) {
+    let (shape, values) = (positions.shape(), positions.as_slice::<i64>());
+    assert!(shape.len() == target.shape.len() && (0..shape.len()).all(|i| i == axis || shape[i] <= target.shape[i]));
+    let mut axes: Vec<_> = shape.iter().copied().zip(target.strides.iter().copied()).collect();
+    let (size, stride) = (target.shape[axis], std::mem::take(&mut axes[axis].1));
+    let Some((run, step)) = axes.pop().filter(|_| !values.is_empty()) else { return };
+    for_ranges(values.len() / run, if parallel { 2 * run } else { 0 }, &|rows| {
+        let mut starts = Odometer::new(&axes, rows.start);
+        for row in rows {
+            let start = starts.advance();
+            for (i, &position) in values[row * run..][..run].iter().enumerate() {
+                visit(row * run + i, start + i as isize * step + within(position, size) as isize * stride);
+            }
+        }
+    });
+}
+
+/// For each element of `positions`, the element of `x` at the same index but for `axis`, where it is that position.
+pub fn take_along(x: &Array, axis: usize, positions: Array) -> Result<Array> {
+    let positions = positions.contiguous()?;
+    let out = Array::empty(x.dtype(), positions.shape())?;
+    with_width!(x.dtype(), T => {
+        let (from, to) = (Shared::<T>::of(x), Shared::<T>::of(&out));
+        // SAFETY: `along` yields places inside `x`, and each index of the new `out` once.
+        along(x.layout(), axis, &positions, true, move |i, place| unsafe { *to.at(i) = *from.offset(place) })
+    });
+    Ok(out)
+}
+
+/// The inverse of [`take_along`]: stores or adds `updates`, shaped like `positions`, into `base`.
+pub fn put_along(base: Array, axis: usize, positions: Array, updates: Array, add: bool) -> Result<Array> {
+    let (dtype, order) = (base.dtype(), row_major(base.shape().len()));
+    let wide = if add { dtype.computed_as() } else { dtype };
+    let (out, updates) = (cast(base, wide)?.writable(&order)?, cast(updates, wide)?.contiguous()?);
+    let positions = positions.contiguous()?;
+    // Rows reach different elements only when the positions run along them.
+    let parallel = axis + 1 == order.len();
+    with_element!(wide, T => {
+        let (from, to) = (updates.as_slice::<T>(), Shared::<T>::of(&out));
+        along(out.layout(), axis, &positions, parallel, move |i, place| {
+            // SAFETY: `out` is ours alone, the place is inside it, and no other task reaches that place.
+            let old = unsafe { &mut *to.offset(place) };
+            *old = if add { old.plus(from[i]) } else { from[i] };
+        })
+    });
+    cast(out, dtype)
+}
+
+/// The row-major positions of the true elements of a boolean array.
+pub fn true_positions(mask: Array) -> Result<Array> {
+    let mask = mask.contiguous()?;
+    let flags = mask.as_bytes();
+    let mut positions = (0..flags.len()).filter(|&i| flags[i] != 0);
+    Array::from_fn(&[flags.iter().filter(|&&flag| flag != 0).count()], |_| positions.next().unwrap_or(0) as i64)
+}

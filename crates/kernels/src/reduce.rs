@@ -1,0 +1,251 @@
+//! Sums, products and extremes along axes.
+//!
+//! Long axes are reduced in pieces whose results are reduced again. That bounds the rounding error of a sum,
+//! and the pieces do not depend on the number of threads.
+
+use num_complex::{Complex32, Complex64};
+
+use crate::dtype::{Ring, greater, lesser, with_ordered};
+use crate::elementwise::cast;
+use crate::layout::around;
+use crate::simd::dispatch;
+use crate::threads::{Shared, for_ranges};
+use crate::{Array, DType, Element, Layout, Result, Scalar, Shape};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reduction {
+    Sum,
+    Product,
+    /// NaN wins over every number, here and in `Min`.
+    Max,
+    Min,
+}
+
+/// The longest piece along a contiguous axis, and along a strided one.
+const ROW_PIECE: usize = 8192;
+const COLUMN_PIECE: usize = 256;
+/// How many running results are kept, to fill the vector units.
+const WIDTH: usize = 64;
+
+/// Reduces `x` over `axes`, which stay with size one. `Max` and `Min` need those axes to have elements.
+pub fn reduce(reduction: Reduction, x: Array, axes: &[usize]) -> Result<Array> {
+    let dtype = x.dtype();
+    let mut shape = Shape::from_slice(x.shape());
+    axes.iter().for_each(|&axis| shape[axis] = 1);
+    if x.size() == 0 {
+        let identity = Array::scalar(dtype, Scalar::Bool(reduction == Reduction::Product));
+        return Ok(identity.view(identity.layout().broadcast(&shape)));
+    }
+    let order = x.layout().order();
+    let mut x = cast(x, dtype.computed_as())?.ordered(&order)?;
+    // The axes in memory order, with neighbours merged when both are reduced or both are kept.
+    let (mut sizes, mut reduced) = (Shape::new(), smallvec::SmallVec::<[bool; 5]>::new());
+    for &axis in order.iter().filter(|&&axis| x.shape()[axis] > 1) {
+        match sizes.last_mut() {
+            Some(size) if reduced.last() == Some(&axes.contains(&axis)) => *size *= x.shape()[axis],
+            _ => {
+                sizes.push(x.shape()[axis]);
+                reduced.push(axes.contains(&axis));
+            }
+        }
+    }
+    while let Some(longest) = (0..sizes.len()).filter(|&i| reduced[i] && sizes[i] > 1).max_by_key(|&i| sizes[i]) {
+        x = pass(reduction, &x, around(&sizes, longest))?;
+        sizes[longest] = x.shape()[1];
+    }
+    let result = x.view(Layout { offset: x.layout().offset, ..Layout::ordered(&shape, &order) });
+    drop(x);
+    cast(result, dtype)
+}
+
+/// Reduces the pieces of the middle axis of gapless `x`, giving `(outer, pieces, inner)`.
+fn pass(reduction: Reduction, x: &Array, sizes: (usize, usize, usize)) -> Result<Array> {
+    macro_rules! arithmetic {
+        ($T:ty, $hot:literal) => {
+            match reduction {
+                Reduction::Sum => pieces::<$T, $hot>(x, sizes, <$T>::plus),
+                _ => pieces::<$T, $hot>(x, sizes, <$T>::times),
+            }
+        };
+    }
+    macro_rules! any {
+        ($T:ty, $hot:literal) => {
+            match reduction {
+                Reduction::Max => pieces::<$T, $hot>(x, sizes, greater),
+                Reduction::Min => pieces::<$T, $hot>(x, sizes, lesser),
+                _ => arithmetic!($T, $hot),
+            }
+        };
+    }
+    match x.dtype() {
+        DType::F32 => any!(f32, true),
+        DType::C64 => arithmetic!(Complex32, false),
+        DType::C128 => arithmetic!(Complex64, false),
+        other => with_ordered!(other, T => any!(T, false)),
+    }
+}
+
+fn pieces<T: Element, const HOT: bool>(
+    x: &Array,
+    (outer, len, inner): (usize, usize, usize),
+    combine: impl Fn(T, T) -> T + Copy + Sync,
+) -> Result<Array> {
+    /// Wide rows are cut so that the running results stay in the L1 cache.
+    const MAX_COLUMNS: usize = 2048;
+    let piece = if inner == 1 { ROW_PIECE } else { COLUMN_PIECE };
+    let (count, blocks) = (len.div_ceil(piece), inner.div_ceil(MAX_COLUMNS));
+    let out = Array::empty(T::DTYPE, &[outer, count, inner])?;
+    let (from, to) = (Shared::<T>::of(x), Shared::<T>::of(&out));
+    for_ranges(outer * count * blocks, len.min(piece) * inner.min(MAX_COLUMNS) / 2 + 4, &|items| {
+        #[inline(always)]
+        fn run<T: Element>(
+            items: std::ops::Range<usize>,
+            (from, to): (Shared<T>, Shared<T>),
+            (len, inner, piece, count, blocks): (usize, usize, usize, usize, usize),
+            combine: impl Fn(T, T) -> T + Copy,
+        ) {
+            for item in items {
+                let (result, column) =
+                    if blocks == 1 { (item, 0) } else { (item / blocks, item % blocks * MAX_COLUMNS) };
+                let (slab, first) = if count == 1 { (result, 0) } else { (result / count, result % count * piece) };
+                let (rows, columns) = (piece.min(len - first), MAX_COLUMNS.min(inner - column));
+                // SAFETY: `x` is gapless with these sizes, and each item has its own part of `out`.
+                let (values, out) = unsafe {
+                    let values = from.slice((slab * len + first) * inner + column, (rows - 1) * inner + columns);
+                    (values, to.slice_mut(result * inner + column, columns))
+                };
+                if inner == 1 {
+                    out[0] = fold_row(values, combine);
+                } else {
+                    fold_columns(out, values, inner, combine);
+                }
+            }
+        }
+        let sizes = (len, inner, piece, count, blocks);
+        if HOT {
+            dispatch!(_ => run(items, (from, to), sizes, combine))
+        } else {
+            run(items, (from, to), sizes, combine)
+        }
+    });
+    Ok(out)
+}
+
+#[inline(always)]
+fn combine_into<T: Copy>(results: &mut [T], values: &[T], combine: impl Fn(T, T) -> T) {
+    let values = &values[..results.len()];
+    for i in 0..results.len() {
+        results[i] = combine(results[i], values[i]);
+    }
+}
+
+/// Combines a non-empty slice into one value, in an order that vectorises.
+#[inline(always)]
+pub(crate) fn fold_row<T: Copy>(values: &[T], combine: impl Fn(T, T) -> T + Copy) -> T {
+    const LANES: usize = 16;
+    let (vectors, tail) = values.as_chunks::<LANES>();
+    let (mut result, tail) = match vectors.as_chunks::<{ WIDTH / LANES }>() {
+        ([], []) => (tail[0], &tail[1..]),
+        (groups, mut rest) => {
+            let mut lanes = vectors[0];
+            if let Some((&(mut wide), groups)) = groups.split_first() {
+                for group in groups {
+                    combine_into(wide.as_flattened_mut(), group.as_flattened(), combine);
+                }
+                lanes = wide[0];
+                for vector in &wide[1..] {
+                    combine_into(&mut lanes, vector, combine);
+                }
+            } else {
+                rest = &rest[1..];
+            }
+            for vector in rest {
+                combine_into(&mut lanes, vector, combine);
+            }
+            for half in [8, 4, 2, 1] {
+                let (low, high) = lanes.split_at_mut(half);
+                combine_into(low, high, combine);
+            }
+            (lanes[0], tail)
+        }
+    };
+    for &value in tail {
+        result = combine(result, value);
+    }
+    result
+}
+
+#[inline(always)]
+fn fold_columns<T: Copy>(out: &mut [T], values: &[T], stride: usize, combine: impl Fn(T, T) -> T + Copy) {
+    let columns = out.len();
+    out.copy_from_slice(&values[..columns]);
+    let mut start = stride;
+    // Four rows at a time halve the traffic to the running results.
+    while start + 3 * stride < values.len() {
+        let (a, b) = (&values[start..][..columns], &values[start + stride..][..columns]);
+        let (c, d) = (&values[start + 2 * stride..][..columns], &values[start + 3 * stride..][..columns]);
+        for i in 0..columns {
+            out[i] = combine(out[i], combine(combine(a[i], b[i]), combine(c[i], d[i])));
+        }
+        start += 4 * stride;
+    }
+    while start < values.len() {
+        combine_into(out, &values[start..], combine);
+        start += stride;
+    }
+}
+
+/// The position of the first greatest (or least) element along a non-empty `axis`, which stays with size one.
+/// NaN counts as both.
+pub fn arg_extreme(x: Array, axis: usize, greatest: bool) -> Result<Array> {
+    let extreme = reduce(if greatest { Reduction::Max } else { Reduction::Min }, x.clone(), &[axis])?;
+    let dtype = x.dtype().computed_as();
+    let (x, extreme) = (cast(x, dtype)?.contiguous()?, cast(extreme, dtype)?.contiguous()?);
+    let out = Array::empty(DType::I64, extreme.shape())?;
+    with_ordered!(dtype, T => locate::<T>(x.as_slice(), extreme.as_slice(), around(x.shape(), axis), Shared::of(&out)));
+    Ok(out)
+}
+
+#[allow(clippy::eq_op)]
+fn locate<T: Element>(x: &[T], wanted: &[T], (outer, len, inner): (usize, usize, usize), out: Shared<i64>) {
+    let is = |value: T, wanted: T| (value == wanted) | (value != value);
+    for_ranges(outer, len * inner, &|slabs| {
+        for slab in slabs {
+            let (values, wanted) = (&x[slab * len * inner..][..len * inner], &wanted[slab * inner..][..inner]);
+            // SAFETY: `out` is new, with `inner` positions for each slab.
+            let out = unsafe { out.slice_mut(slab * inner, inner) };
+            if inner == 1 {
+                let holds = |group: &[T]| group.iter().fold(false, |found, &value| found | is(value, wanted[0]));
+                let start = values.chunks(WIDTH).position(holds).unwrap_or(0) * WIDTH;
+                out[0] = (start + values[start..].iter().position(|&value| is(value, wanted[0])).unwrap_or(0)) as i64;
+                continue;
+            }
+            out.fill(0);
+            for row in (0..len).rev() {
+                let values = &values[row * inner..][..inner];
+                for i in 0..inner {
+                    out[i] = if is(values[i], wanted[i]) { row as i64 } else { out[i] };
+                }
+            }
+        }
+    });
+}
+
+/// Running sums along `axis`.
+pub fn cumulative_sum(x: Array, axis: usize) -> Result<Array> {
+    let dtype = x.dtype();
+    // Each sum builds on the last, so single precision would drift on a long axis.
+    let wide = if dtype.is_float() { DType::F64 } else { dtype };
+    let order: Shape = (0..x.shape().len()).collect();
+    let sums = cast(x, wide)?.writable(&order)?;
+    let (outer, len, inner) = around(sums.shape(), axis);
+    crate::with_element!(wide, T => {
+        let sums = Shared::<T>::of(&sums);
+        for_ranges(outer, len * inner, &|slabs| for slab in slabs {
+            // SAFETY: the array is ours alone, and each task has its own slabs.
+            let values = unsafe { sums.slice_mut(slab * len * inner, len * inner) };
+            (inner..values.len()).for_each(|i| values[i] = values[i].plus(values[i - inner]));
+        })
+    });
+    cast(sums, dtype)
+}

@@ -1,0 +1,1 @@
+//! Distinct values, by hashing.

@@ -1,0 +1,137 @@
+//! Exchange with NumPy.
+
+use numpy::npyffi::{self, NPY_ARRAY_ALIGNED, NPY_ARRAY_WRITEABLE, PY_ARRAY_API, npy_intp};
+use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::PyType;
+use rustspore_core::{Alias, Array, DType, Tensor, fail, runtime};
+
+use crate::bind::bind;
+use crate::convert::{ToPython, from_python};
+use crate::dtype::lowercase_name;
+use crate::errors::Outcome;
+
+pub fn is_numpy_scalar(object: &Bound<'_, PyAny>) -> PyResult<bool> {
+    static GENERIC: PyOnceLock<Py<PyType>> = PyOnceLock::new();
+    object.is_instance(GENERIC.import(object.py(), "numpy", "generic")?)
+}
+
+fn descriptor(py: Python<'_>, dtype: DType) -> PyResult<Bound<'_, PyArrayDescr>> {
+    static DESCRIPTORS: [PyOnceLock<Py<PyArrayDescr>>; DType::ALL.len()] =
+        [const { PyOnceLock::new() }; DType::ALL.len()];
+    let make = || {
+        if dtype == DType::BF16 {
+            // The import teaches NumPy the name.
+            py.import("ml_dtypes")?;
+        }
+        PyArrayDescr::new(py, lowercase_name(dtype)).map(Bound::unbind)
+    };
+    Ok(DESCRIPTORS[dtype as usize].get_or_try_init(py, make)?.bind(py).clone())
+}
+
+fn dtype_of(descr: &Bound<'_, PyArrayDescr>) -> Outcome<DType> {
+    let kind = |dtype: DType| match dtype {
+        DType::Bool => b'b',
+        DType::BF16 => b'V',
+        _ if dtype.is_signed() => b'i',
+        _ if dtype.is_unsigned() => b'u',
+        _ if dtype.is_float() => b'f',
+        _ => b'c',
+    };
+    match DType::ALL.into_iter().find(|&dtype| (kind(dtype), dtype.size()) == (descr.kind(), descr.itemsize())) {
+        Some(dtype) if dtype != DType::BF16 || descr.is_equiv_to(&descriptor(descr.py(), dtype)?) => Ok(dtype),
+        _ => fail!(Type, "a tensor cannot hold NumPy's dtype {descr}"),
+    }
+}
+
+/// A NumPy array, seen in place as an engine array.
+pub struct Borrowed {
+    array: Array,
+    is_writable: bool,
+}
+
+impl Borrowed {
+    fn new(source: &Bound<'_, PyUntypedArray>) -> Outcome<Borrowed> {
+        let dtype = dtype_of(&source.dtype())?;
+        let size = dtype.size() as isize;
+        // SAFETY: `source` is a live array object.
+        let npyffi::PyArrayObject_fields { data, flags, .. } = unsafe { &*source.as_array_ptr() }.fields;
+        let is_native = flags & NPY_ARRAY_ALIGNED != 0
+            && source.dtype().is_native_byteorder() != Some(false)
+            && source.strides().iter().zip(source.shape()).all(|(stride, &len)| len < 2 || stride % size == 0);
+        if !is_native {
+            let copy = source.call_method1("astype", (descriptor(source.py(), dtype)?, "C"))?;
+            return Borrowed::new(&copy.cast_into().map_err(PyErr::from)?);
+        }
+        let strides: Vec<isize> = source.strides().iter().map(|stride| stride / size).collect();
+        // SAFETY: NumPy keeps an aligned array's elements valid while it is referenced, and the array is written
+        // only if it is writable.
+        let array =
+            unsafe { Array::foreign(data.cast(), dtype, source.shape(), &strides, Box::new(source.clone().unbind())) };
+        Ok(Borrowed { array, is_writable: flags & NPY_ARRAY_WRITEABLE != 0 })
+    }
+
+    /// The elements in memory of the engine's own.
+    pub fn copied(&self) -> rustspore_core::Result<Array> {
+        Ok(runtime::blocking(self.array.size(), || self.array.copied())?)
+    }
+
+    /// A tensor over the same memory, or over a copy if that is read-only.
+    fn shared(self) -> rustspore_core::Result<Tensor> {
+        Tensor::from_array(if self.is_writable { self.array } else { self.copied()? })
+    }
+}
+
+from_python! {
+    Borrowed, "NDArray[Any]", |object| object.cast::<PyUntypedArray>().ok().map(Borrowed::new).transpose();
+}
+
+/// The `base` of an array that shares a tensor's memory.
+#[pyclass(frozen, module = "mindspore._native")]
+struct SharedMemory {
+    _alias: Alias,
+}
+
+/// A writable NumPy array over the same memory.
+impl ToPython for Alias {
+    fn hint() -> String {
+        "NDArray[Any]".into()
+    }
+
+    fn to_python(self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        let array = self.array();
+        let mut shape: Vec<npy_intp> = array.shape().iter().map(|&len| len as npy_intp).collect();
+        let mut strides: Vec<npy_intp> =
+            array.strides().iter().map(|stride| stride * array.dtype().size() as isize).collect();
+        let (descr, data) = (descriptor(py, array.dtype())?, array.ptr());
+        let base = Py::new(py, SharedMemory { _alias: self })?;
+        // SAFETY: the shape and strides describe memory that `base` keeps alive. Both calls take over the
+        // references that they are given.
+        unsafe {
+            let made = PY_ARRAY_API.PyArray_NewFromDescr(
+                py,
+                npyffi::get_type_object(py, npyffi::NpyTypes::PyArray_Type),
+                descr.into_dtype_ptr(),
+                shape.len() as _,
+                shape.as_mut_ptr(),
+                strides.as_mut_ptr(),
+                data,
+                NPY_ARRAY_WRITEABLE,
+                std::ptr::null_mut(),
+            );
+            let result = Bound::from_owned_ptr_or_err(py, made)?;
+            if PY_ARRAY_API.PyArray_SetBaseObject(py, made.cast(), base.into_ptr()) != 0 {
+                return Err(PyErr::fetch(py));
+            }
+            Ok(result.unbind())
+        }
+    }
+}
+
+bind! {
+    mod arrays;
+    copy_numpy(array: Borrowed) => Tensor::from_array(array.copied()?);
+    from_numpy(array: Borrowed) => array.shared();
+    @inner asnumpy(input: Tensor) => input.share();
+}

@@ -1,0 +1,124 @@
+//! Declaring Python functions by their Rust signatures.
+
+use std::cell::Cell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+
+use crate::convert::ToPython;
+use crate::errors::{Failure, Outcome};
+
+thread_local! {
+    /// Whether the engine was entered from Python on this thread, and has not released the GIL since.
+    static HOLDS_GIL: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs long work with the GIL released. The engine's own threads never held it.
+pub fn release_gil(work: &mut (dyn FnMut() + Send)) {
+    if HOLDS_GIL.replace(false) {
+        Python::attach(|py| py.detach(work));
+        HOLDS_GIL.set(true);
+    } else {
+        work();
+    }
+}
+
+/// The boundary that every call into the engine passes: it converts the result, and turns a panic into an
+/// ordinary exception.
+#[inline]
+pub fn call<T: ToPython>(py: Python<'_>, name: &'static str, body: impl FnOnce() -> Outcome<T>) -> PyResult<Py<PyAny>> {
+    let held = HOLDS_GIL.replace(true);
+    let outcome = catch_unwind(AssertUnwindSafe(body));
+    HOLDS_GIL.set(held);
+    match outcome {
+        Ok(Ok(value)) => value.to_python(py),
+        Ok(Err(failure)) => Err(named(failure, name)),
+        Err(payload) => Err(internal_error(name, &*payload)),
+    }
+}
+
+#[cold]
+fn named(failure: Failure, name: &'static str) -> PyErr {
+    match failure {
+        Failure::Engine(error) if !name.is_empty() => Failure::Engine(error.in_call(name)).into(),
+        other => other.into(),
+    }
+}
+
+#[cold]
+fn internal_error(name: &str, payload: &(dyn std::any::Any + Send)) -> PyErr {
+    let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+    PyRuntimeError::new_err(format!(
+        "internal error in rustspore's {name}; please report it: {}",
+        text.unwrap_or("a panic")
+    ))
+}
+
+/// The body of a binding that cannot fail.
+pub fn done<T>(value: T) -> Outcome<T> {
+    Ok(value)
+}
+
+/// The Python hint for what a binding returns. The closure is never called; it only carries the type.
+pub fn result_hint<A, T: ToPython>(_: impl FnOnce(A) -> Outcome<T>) -> String {
+    T::hint()
+}
+
+/// Adds the submodule `mindspore._native.<name>`. Its `__stub__` is the text of its `.pyi` file.
+pub fn submodule<'py>(parent: &Bound<'py, PyModule>, name: &str, stub: String) -> PyResult<Bound<'py, PyModule>> {
+    let path = format!("mindspore._native.{name}");
+    let module = PyModule::new(parent.py(), &path)?;
+    module.add("__stub__", stub)?;
+    parent.add(name, &module)?;
+    parent.py().import("sys")?.getattr("modules")?.set_item(path, &module)?;
+    Ok(module)
+}
+
+/// Defines `register`, which adds a submodule of functions with positional arguments.
+///
+/// Each entry is `name(argument: Type, ...) => expression;`. The types implement `FromPython`; the expression
+/// is a `Result` of a `ToPython` type. Errors name the function and the argument as they are spelt here; an
+/// entry that starts with `@inner` leaves errors the names they have.
+macro_rules! bind {
+    (mod $module:ident; $($(@$inner:ident)? $name:ident($($argument:ident: $type:ty),*) => $body:expr;)*) => {
+        // A module of their own keeps the generated functions from hiding the names that the bodies use.
+        mod bodies {
+            use super::*;
+            pub(super) struct Bodies;
+            impl Bodies {$(
+                #[inline]
+                pub(super) fn $name(($($argument,)*): ($($type,)*)) -> $crate::errors::Outcome<impl $crate::convert::ToPython + use<>> {
+                    #[allow(clippy::needless_question_mark, clippy::unit_arg)]
+                    Ok($body?)
+                }
+            )*}
+        }
+
+        pub fn register(parent: &pyo3::Bound<'_, pyo3::types::PyModule>) -> pyo3::PyResult<()> {
+            use pyo3::types::PyModuleMethods;
+            let mut stub = String::new();
+            $(
+                let arguments: &[String] = &[$(
+                    format!("{}: {}, ", stringify!($argument), <$type as $crate::convert::FromPython>::hint()),
+                )*];
+                let (end, result) = (if arguments.is_empty() { "" } else { "/" }, $crate::bind::result_hint(bodies::Bodies::$name));
+                stub += &format!("def {}({}{end}) -> {result}: ...\n", stringify!($name), arguments.concat());
+            )*
+            let module = $crate::bind::submodule(parent, stringify!($module), stub)?;
+            $({
+                #[pyo3::pyfunction]
+                #[allow(clippy::too_many_arguments)]
+                fn $name(py: pyo3::Python<'_>, $($argument: &pyo3::Bound<'_, pyo3::PyAny>),*) -> pyo3::PyResult<pyo3::Py<pyo3::PyAny>> {
+                    let name = [$({ let _ = stringify!($inner); "" },)? stringify!($name)][0];
+                    $crate::bind::call(py, name, || {
+                        bodies::Bodies::$name(($($crate::convert::argument(stringify!($name), stringify!($argument), $argument)?,)*))
+                    })
+                }
+                module.add_function(pyo3::wrap_pyfunction!($name, &module)?)?;
+            })*
+            Ok(())
+        }
+    };
+}
+pub(crate) use bind;

@@ -1,0 +1,7 @@
+//! Exchange through DLPack.
+
+use pyo3::prelude::*;
+
+pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+    Ok(())
+}

@@ -1,0 +1,142 @@
+//! Capture, differentiation, profiling and settings.
+
+use std::sync::Arc;
+
+use pyo3::prelude::*;
+use pyo3::types::{PyDict, PyTuple};
+use rustspore_core::autodiff::{self, Recording, Trace};
+use rustspore_core::{Result, Tensor, capture, ensure, profile, runtime};
+
+use crate::bind::{self, call};
+use crate::convert::{ToPython, argument};
+use crate::errors::{Failure, Outcome};
+
+/// Calls `function(*args, **kwargs)` in a capture scope.
+#[pyfunction]
+#[pyo3(signature = (function, args, kwargs, /))]
+fn captured(function: &Bound<'_, PyAny>, args: &Bound<'_, PyTuple>, kwargs: &Bound<'_, PyDict>) -> PyResult<Py<PyAny>> {
+    let kwargs = (!kwargs.is_empty()).then_some(kwargs);
+    call(function.py(), "", || capture::scope(|| Ok(function.call(args, kwargs)?.unbind())))
+}
+
+/// A finished trace.
+#[pyclass(name = "Recording", module = "mindspore._native")]
+struct PyRecording(Option<Recording>);
+
+#[pymethods]
+impl PyRecording {
+    /// The gradients of the chosen `targets`, given one seed (or None for ones) for each of the chosen `outputs`.
+    /// None chooses all. Unless `keep` is true, this uses the recording up and frees its memory as it goes.
+    #[pyo3(signature = (seeds, outputs=None, targets=None, keep=false))]
+    fn gradients(
+        this: &Bound<'_, Self>,
+        seeds: &Bound<'_, PyAny>,
+        outputs: Option<Vec<usize>>,
+        targets: Option<Vec<usize>>,
+        keep: bool,
+    ) -> PyResult<Py<PyAny>> {
+        let recording = if keep { this.borrow().0.clone() } else { this.borrow_mut().0.take() };
+        call(this.py(), "", || {
+            let Some(mut recording) = recording else {
+                rustspore_core::fail!(Runtime, "grad: the recording has been used up")
+            };
+            outputs.inspect(|outputs| recording.select_outputs(outputs));
+            targets.inspect(|targets| recording.select_targets(targets));
+            Ok(recording.gradients(&argument::<Vec<Option<Tensor>>>("grad", "sens", seeds)?)?)
+        })
+    }
+}
+
+impl ToPython for Recording {
+    fn hint() -> String {
+        "Recording".into()
+    }
+
+    fn to_python(self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        Ok(Py::new(py, PyRecording(Some(self)))?.into_any())
+    }
+}
+
+fn call_with(function: &Py<PyAny>, tensors: Vec<Tensor>) -> PyResult<Py<PyAny>> {
+    Python::attach(|py| function.call1(py, (tensors.to_python(py)?,)))
+}
+
+/// Traces `function(leaves)`, which returns its output tensors and anything else, as a pair. Gives back the
+/// latter and a recording whose targets are `inputs` and then `weights`.
+fn traced(function: &Py<PyAny>, inputs: &[Tensor], weights: &[Tensor]) -> Outcome<(Py<PyAny>, Recording)> {
+    let mut trace = Trace::begin();
+    let leaves = inputs.iter().map(|input| trace.leaf(input)).collect::<Result<_>>()?;
+    weights.iter().try_for_each(|weight| trace.watch(weight))?;
+    let returned = call_with(function, leaves)?;
+    Python::attach(|py| {
+        let (outputs, rest): (Bound<'_, PyAny>, Py<PyAny>) = returned.extract(py)?;
+        Ok((rest, trace.finish(&argument::<Vec<Tensor>>("grad", "outputs", &outputs)?)?))
+    })
+}
+
+/// `function` takes a tuple of the outputs' gradients and returns those of the inputs.
+fn rule(function: Py<PyAny>) -> autodiff::Rule {
+    Arc::new(move |dys| {
+        let returned = call_with(&function, dys.to_vec()).map_err(Failure::from)?;
+        Ok(Python::attach(|py| argument("bprop", "gradients", returned.bind(py)))?)
+    })
+}
+
+fn set_threads(count: usize) -> Result<()> {
+    ensure!(
+        (1..=runtime::MAX_THREADS).contains(&count),
+        Value,
+        "'count' must be in [1, {}], got {count}",
+        runtime::MAX_THREADS
+    );
+    runtime::set_thread_count(count);
+    Ok(())
+}
+
+/// The name, inputs, start and duration in seconds, and thread number of one kernel run.
+type Event = (String, Vec<(rustspore_core::DType, Vec<usize>)>, f64, f64, usize);
+
+fn finish_profile() -> (Vec<Event>, Vec<String>, usize) {
+    let profile::Profile { events, plans, dropped } = profile::stop();
+    let mut threads = Vec::new();
+    let event = |event: profile::Event| {
+        let thread = threads.iter().position(|&known| known == event.thread).unwrap_or_else(|| {
+            threads.push(event.thread);
+            threads.len() - 1
+        });
+        let inputs = event.inputs.into_iter().map(|(dtype, shape)| (dtype, shape.to_vec())).collect();
+        (event.name, inputs, event.start.as_secs_f64(), event.duration.as_secs_f64(), thread)
+    };
+    (events.into_iter().map(event).collect(), plans, dropped)
+}
+
+mod functions {
+    use super::*;
+    use crate::bind::done;
+
+    bind::bind! {
+        mod engine;
+        @inner trace(function: Py<PyAny>, inputs: Vec<Tensor>, weights: Vec<Tensor>) => traced(&function, &inputs, &weights);
+        with_rule(inputs: Vec<Tensor>, outputs: Vec<Tensor>, function: Py<PyAny>) => autodiff::with_rule(&inputs, &outputs, rule(function));
+        @inner no_grad(function: Py<PyAny>) => autodiff::no_grad(|| Python::attach(|py| function.call0(py)));
+        is_tracing() => done(autodiff::is_tracing());
+        @inner flush() => capture::flush();
+        set_capture(enabled: bool) => done(capture::set_enabled(enabled));
+        is_capture_enabled() => done(capture::is_enabled());
+        identity(input: Tensor) => done((input.id(), input.version()));
+        thread_count() => done(runtime::thread_count());
+        set_thread_count(count: usize) => set_threads(count);
+        instruction_set() => done(runtime::instruction_set());
+        instruction_sets() => done(runtime::instruction_sets());
+        memory_usage() => done(runtime::memory_usage());
+        release_idle_memory() => done(runtime::release_idle_memory());
+        start_profile() => done(profile::start());
+        stop_profile() => done(finish_profile());
+    }
+}
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_class::<PyRecording>()?;
+    module.add_function(wrap_pyfunction!(captured, module)?)?;
+    functions::register(module)
+}

@@ -1,0 +1,31 @@
+//! The native module of the `mindspore` package. It converts between Python and Rust, and computes nothing.
+
+mod arrays;
+mod bind;
+mod convert;
+mod dlpack;
+mod dtype;
+mod engine;
+mod errors;
+mod io;
+mod nn;
+mod ops;
+mod subscript;
+mod tensor;
+
+use pyo3::prelude::*;
+
+#[pymodule(gil_used = true)]
+fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    rustspore_core::runtime::on_blocking(bind::release_gil);
+    module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    errors::register(module)?;
+    dtype::register(module)?;
+    tensor::register(module)?;
+    arrays::register(module)?;
+    engine::register(module)?;
+    dlpack::register(module)?;
+    io::register(module)?;
+    nn::register(module)?;
+    ops::register(module)
+}

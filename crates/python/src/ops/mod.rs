@@ -1,0 +1,20 @@
+//! The engine's ops, one native submodule per family.
+
+mod arithmetic;
+mod creation;
+mod indexing;
+mod layers;
+mod reduction;
+mod shape;
+
+use pyo3::prelude::*;
+
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    arithmetic::register(module)?;
+    creation::register(module)?;
+    indexing::register(module)?;
+    layers::register(module)?;
+    reduction::register(module)?;
+    shape::register(module)?;
+    Ok(())
+}

@@ -1,0 +1,3 @@
+"""`jit` and its relatives."""
+
+__all__: list[str] = []

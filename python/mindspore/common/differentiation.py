@@ -1,0 +1,3 @@
+"""Gradients of functions and cells."""
+
+__all__: list[str] = []

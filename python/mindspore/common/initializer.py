@@ -1,0 +1,3 @@
+"""Rules that give parameters their first values."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Trainable tensors."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""The global random seed."""
+
+__all__: list[str] = []

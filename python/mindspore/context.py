@@ -1,0 +1,3 @@
+"""Process-wide settings."""
+
+__all__: list[str] = []

@@ -1,0 +1,9 @@
+"""Layers, losses and optimizers."""
+
+from mindspore.nn.cell import *
+from mindspore.nn.containers import *
+from mindspore.nn.layer import *
+from mindspore.nn.loss import *
+from mindspore.nn.optim import *
+from mindspore.nn.wrap import *
+from mindspore.train.metrics import *

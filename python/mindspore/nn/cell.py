@@ -1,0 +1,3 @@
+"""The base of all layers and networks."""
+
+__all__: list[str] = []

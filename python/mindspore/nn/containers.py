@@ -1,0 +1,3 @@
+"""Cells that hold other cells."""
+
+__all__: list[str] = []

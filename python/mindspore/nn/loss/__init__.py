@@ -1,0 +1,3 @@
+"""Loss functions as cells."""
+
+__all__: list[str] = []

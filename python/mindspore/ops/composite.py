@@ -1,0 +1,3 @@
+"""Operators that take functions."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Functions over tensors."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Neural-network and random functions, and their operator classes."""
+
+__all__: list[str] = []

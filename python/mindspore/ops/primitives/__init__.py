@@ -1,0 +1,3 @@
+"""Operator classes over tensors."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Where the time goes."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Hooks into the training loop."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Saving and loading checkpoints."""
+
+__all__: list[str] = []

@@ -1,0 +1,46 @@
+"""Writes a type stub for each submodule of `mindspore._native`, from the signatures of its Rust functions.
+
+With `--check`, it writes nothing, and fails if a stub is out of date.
+"""
+
+import importlib.util
+import re
+import sys
+from pathlib import Path
+
+PACKAGE = Path(__file__).resolve().parent.parent / "python" / "mindspore"
+HEADER = "# Written by scripts/write_stubs.py.\n"
+OUTSIDE = {"Sequence": "collections.abc", "Any": "typing", "NDArray": "numpy.typing"}
+
+
+def load_native():
+    # Loaded by path, so that the stubs can be written while the Python half of the package is broken.
+    spec = importlib.util.spec_from_file_location("mindspore._native", next(PACKAGE.glob("_native.*.so")))
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def stub_text(signatures):
+    names = sorted(set(re.findall(r"\b[A-Z]\w+", signatures)) - {"None"})
+    lines = [f"from {module} import {name}\n" for name, module in OUTSIDE.items() if name in names]
+    if ours := [name for name in names if name not in OUTSIDE]:
+        lines.append(f"from mindspore._native import {', '.join(ours)}\n")
+    return f"{HEADER}{''.join(lines)}\n{signatures}"
+
+
+def main():
+    stale = []
+    for name, module in vars(load_native()).items():
+        if hasattr(module, "__stub__"):
+            path, text = PACKAGE / "_native" / f"{name}.pyi", stub_text(module.__stub__)
+            if not path.exists() or path.read_text() != text:
+                stale.append(path.name)
+                if "--check" not in sys.argv:
+                    path.write_text(text)
+    if stale and "--check" in sys.argv:
+        sys.exit(f"out of date: {', '.join(stale)}; run scripts/build")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,3 +1,213 @@
 """Process-wide settings."""
 
-__all__: list[str] = []
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import sys
+import threading
+from typing import Any, NamedTuple
+
+from mindspore._native import engine
+
+__all__ = [
+    "COMPATIBLE",
+    "GRAPH_MODE",
+    "LAX",
+    "PYNATIVE_MODE",
+    "STRICT",
+    "get_context",
+    "get_current_device",
+    "ms_memory_recycle",
+    "set_context",
+    "set_deterministic",
+    "set_device",
+    "set_recursion_limit",
+]
+
+GRAPH_MODE = 0
+PYNATIVE_MODE = 1
+STRICT = 0
+COMPATIBLE = 1
+LAX = 2
+
+
+def _refuse_real_mindspore() -> None:
+    """Both distributions install the `mindspore` folder, so together they leave a mixture of their files."""
+    # importlib.metadata would answer too, but importing it takes longer than importing this package.
+    record = re.compile(r"mindspore(_(ascend|dev|gpu))?-\d.*\.(dist|egg)-info", re.IGNORECASE)
+    for folder in sys.path:
+        with contextlib.suppress(OSError):
+            for name in filter(record.fullmatch, os.listdir(folder or ".")):
+                raise ImportError(
+                    f"rustspore and MindSpore both provide 'import mindspore', and both are installed "
+                    f"({os.path.join(folder, name)}). Give each its own environment, or run "
+                    f"'pip uninstall {name.partition('-')[0]} rustspore' and install one of them again."
+                )
+
+
+_refuse_real_mindspore()
+
+
+class _Thread(threading.local):
+    in_graph = False
+    """Whether the thread is inside a `jit` function, or inside a cell or a gradient function in GRAPH_MODE."""
+
+
+_thread = _Thread()
+_graph_mode = False
+
+
+def _writes_in_place() -> bool:
+    """Whether `a += b` changes the tensor `a`, as it does in code that MindSpore compiles, or rebinds the name."""
+    return _thread.in_graph
+
+
+# Settings that cannot change a result here, each with its default and its types. They are stored and read back.
+_HINTS: dict[str, tuple[Any, type | tuple[type, ...]]] = {
+    "aoe_config": ({}, dict),
+    "aoe_tune_mode": ("", str),
+    "ascend_config": ({}, dict),
+    "check_bprop": (False, bool),
+    "compile_cache_path": ("", str),
+    "debug_level": (0, int),
+    "deterministic": ("OFF", str),
+    "disable_format_transform": (False, bool),
+    "enable_compile_cache": (False, bool),
+    "enable_graph_kernel": (False, bool),
+    "enable_reduce_precision": (True, bool),
+    "env_config_path": ("", str),
+    "exec_order": ("", str),
+    "gpu_config": ({}, dict),
+    "graph_kernel_flags": ("", str),
+    "inter_op_parallel_num": (0, int),
+    "jit_config": ({}, dict),
+    "jit_syntax_level": (LAX, int),
+    "max_call_depth": (1000, int),
+    "max_device_memory": ("1024GB", str),
+    "memory_offload": ("OFF", str),
+    "memory_optimize_level": ("O0", str),
+    "mempool_block_size": ("1GB", str),
+    "op_timeout": (900, int),
+    "reserve_class_name_in_scope": (True, bool),
+    "save_graphs_path": (".", str),
+    "support_binary": (False, bool),
+    "variable_memory_max_size": ("0", str),
+}
+# Settings that ask for something that does not exist here. Only their defaults are accepted.
+_UNSUPPORTED: dict[str, tuple[Any, str]] = {
+    "grad_for_scalar": (False, "pass a Tensor to take the gradient of a number"),
+    "precompile_only": (False, "there is no compile step"),
+    "print_file_path": ("", "print writes to standard output"),
+    "save_graphs": (0, "mindspore.profiler prints the plans that run"),
+}
+_TYPES: dict[str, type | tuple[type, ...]] = {
+    "mode": int,
+    "device_target": str,
+    "device_id": int,
+    "pynative_synchronize": bool,
+    "runtime_num_threads": int,
+    **{key: types for key, (_, types) in _HINTS.items()},
+    **{key: type(default) for key, (default, _) in _UNSUPPORTED.items()},
+}
+_CHOICES: dict[str, tuple[Any, ...]] = {
+    "mode": (GRAPH_MODE, PYNATIVE_MODE),
+    "device_target": ("CPU", "GPU", "Ascend"),
+    "deterministic": ("ON", "OFF"),
+    "jit_syntax_level": (STRICT, COMPATIBLE, LAX),
+    "memory_offload": ("ON", "OFF"),
+    "memory_optimize_level": ("O0", "O1"),
+}
+_MINIMA = {"device_id": 0, "inter_op_parallel_num": 0, "max_call_depth": 1, "op_timeout": 0, "runtime_num_threads": 1}
+
+_settings: dict[str, Any] = {
+    "mode": PYNATIVE_MODE,
+    "device_target": "CPU",
+    "device_id": 0,
+    **{key: default for key, (default, _) in (_HINTS | _UNSUPPORTED).items()},
+}
+
+
+def _check(call: str, key: str, value: Any) -> None:
+    if key not in _TYPES:
+        raise ValueError(f"{call}: '{key}' is not a setting; the settings are {', '.join(sorted(_TYPES))}")
+    if not isinstance(value, _TYPES[key]):
+        raise TypeError(f"{call}: '{key}' must be of type {_TYPES[key]}, got {value!r}")
+    if key in _CHOICES and value not in _CHOICES[key]:
+        raise ValueError(f"{call}: '{key}' must be one of {_CHOICES[key]}, got {value!r}")
+    if key in _MINIMA and value < _MINIMA[key]:
+        raise ValueError(f"{call}: '{key}' must be at least {_MINIMA[key]}, got {value}")
+    if key in _UNSUPPORTED and value != _UNSUPPORTED[key][0]:
+        raise NotImplementedError(f"{call}: {key}={value!r} is not supported; {_UNSUPPORTED[key][1]}")
+    if key == "device_target" and value != "CPU":
+        raise RuntimeError(f"{call}: 'device_target' must be 'CPU', the only device of this build, got {value!r}")
+
+
+def _set(call: str, **settings: Any) -> None:
+    global _graph_mode
+    for key, value in settings.items():
+        _check(call, key, value)
+    if "runtime_num_threads" in settings:
+        engine.set_thread_count(min(settings["runtime_num_threads"], os.cpu_count() or 1))
+    if "pynative_synchronize" in settings:
+        engine.flush()
+        engine.set_capture(not settings["pynative_synchronize"])
+    _settings.update(settings)
+    _graph_mode = _settings["mode"] == GRAPH_MODE
+
+
+def set_context(**kwargs: Any) -> None:
+    """Changes settings: all of those given, or none if one is invalid.
+
+    `mode` chooses between MindSpore's two sets of rules for writes; both run equally fast.
+    `pynative_synchronize=True` runs each op when it is called, without fusion. `runtime_num_threads` sets the
+    number of threads, up to that of the processors. MindSpore's compiler and memory settings have no effect.
+    """
+    _set("set_context", **kwargs)
+
+
+def get_context(attr_key: str) -> Any:
+    """The value of a setting of `set_context`."""
+    if attr_key == "runtime_num_threads":
+        return engine.thread_count()
+    if attr_key == "pynative_synchronize":
+        return not engine.is_capture_enabled()
+    if attr_key not in _settings:
+        raise ValueError(f"get_context: {attr_key!r} is not a setting; the settings are {', '.join(sorted(_TYPES))}")
+    return _settings[attr_key]
+
+
+def set_device(device_target: str, device_id: int | None = None) -> None:
+    """Chooses the device, which must be "CPU"."""
+    _set("set_device", device_target=device_target, device_id=0 if device_id is None else device_id)
+
+
+class Device(NamedTuple):
+    """A kind of device and its number."""
+
+    device_target: str
+    device_id: int
+
+
+def get_current_device() -> Device:
+    """The device that ops run on."""
+    return Device(_settings["device_target"], _settings["device_id"])
+
+
+def set_deterministic(deterministic: bool) -> None:
+    """Records the wish for repeatable results. A seeded run on a fixed number of threads always repeats."""
+    if not isinstance(deterministic, bool):
+        raise TypeError(f"set_deterministic: 'deterministic' must be a bool, got {deterministic!r}")
+    _set("set_deterministic", deterministic="ON" if deterministic else "OFF")
+
+
+def set_recursion_limit(recursion_limit: int = 1000) -> None:
+    """Allows calls to nest this deep. Python's own limit is the only one, and it is raised if it is lower."""
+    _set("set_recursion_limit", max_call_depth=recursion_limit)
+    sys.setrecursionlimit(max(sys.getrecursionlimit(), recursion_limit))
+
+
+def ms_memory_recycle() -> None:
+    """Returns the buffers that are kept for reuse to the operating system."""
+    engine.release_idle_memory()

@@ -62,11 +62,12 @@ fn call_with(function: &Py<PyAny>, tensors: Vec<Tensor>) -> PyResult<Py<PyAny>> 
 }
 
 /// Traces `function(leaves)`, which returns its output tensors and anything else, as a pair. Gives back the
-/// latter and a recording whose targets are `inputs` and then `weights`.
+/// latter and a recording whose targets are `weights` and then `inputs`.
 fn traced(function: &Py<PyAny>, inputs: &[Tensor], weights: &[Tensor]) -> Outcome<(Py<PyAny>, Recording)> {
     let mut trace = Trace::begin();
-    let leaves = inputs.iter().map(|input| trace.leaf(input)).collect::<Result<_>>()?;
+    // Weights come first, so that one which is also an input gets the gradient of that use too.
     weights.iter().try_for_each(|weight| trace.watch(weight))?;
+    let leaves = inputs.iter().map(|input| trace.leaf(input)).collect::<Result<_>>()?;
     let returned = call_with(function, leaves)?;
     Python::attach(|py| {
         let (outputs, rest): (Bound<'_, PyAny>, Py<PyAny>) = returned.extract(py)?;

@@ -1,3 +1,215 @@
 """Trainable tensors."""
 
-__all__: list[str] = []
+from __future__ import annotations
+
+import copy
+import itertools
+from collections.abc import Callable, Iterable
+from typing import Any, SupportsIndex
+
+from mindspore import _native
+from mindspore._native import arithmetic, creation, indexing
+from mindspore.common.tensor import Tensor
+
+__all__ = ["Parameter", "ParameterTuple"]
+
+_UNNAMED = "Parameter#"
+_serial_numbers = itertools.count(1)
+
+
+class HookHandle:
+    """Keeps a hook in a list of hooks until `remove` is called."""
+
+    def __init__(self, hooks: list[HookHandle], function: Callable[..., Any], prepend: bool = False, **options: bool):
+        if not callable(function):
+            raise TypeError(f"a hook must be callable, got {function!r}")
+        self.function = function
+        self.options = options
+        self._hooks = hooks
+        hooks.insert(0 if prepend else len(hooks), self)
+
+    def remove(self) -> None:
+        """Stops the hook from being called."""
+        if self in self._hooks:
+            self._hooks.remove(self)
+
+    def __enter__(self) -> HookHandle:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.remove()
+
+
+def _flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise TypeError(f"Parameter: '{name}' must be a bool, got {value!r}")
+    return value
+
+
+class Parameter(Tensor):
+    """A named tensor that a cell lists among its weights when it is assigned to an attribute. The data is copied.
+
+    `layerwise_parallel`, `parallel_optimizer`, `storage_format` and `device` describe placement on a cluster or
+    an accelerator, and have no effect in one CPU process.
+    """
+
+    _gradient_hooks: list[HookHandle] | None = None
+    comm_fusion = 0
+
+    def __init__(
+        self,
+        default_input: Any,
+        name: str | None = None,
+        requires_grad: bool = True,
+        layerwise_parallel: bool = False,
+        parallel_optimizer: bool = True,
+        storage_format: str = "",
+        device: str | None = None,
+    ) -> None:
+        if default_input is None or isinstance(default_input, str):
+            raise TypeError(
+                f"Parameter: 'default_input' must be a tensor, array, list or number, got {default_input!r}"
+            )
+        if device not in (None, "CPU"):
+            raise ValueError(f"Parameter: 'device' must be 'CPU' or None, got {device!r}")
+        if not isinstance(default_input, Tensor):
+            is_small_int = type(default_input) is int and -(2**31) <= default_input < 2**31
+            default_input = Tensor(default_input, _native.Int32 if is_small_int else None)
+        self._become(creation.stop_gradient(default_input))
+        self.name = name
+        self.requires_grad = requires_grad
+        self.layerwise_parallel = _flag("layerwise_parallel", layerwise_parallel)
+        self.parallel_optimizer = _flag("parallel_optimizer", parallel_optimizer)
+
+    @property
+    def name(self) -> str:
+        """The name under which checkpoints and optimizers know the parameter."""
+        return self._name
+
+    @name.setter
+    def name(self, name: str | None) -> None:
+        if not isinstance(name, str | None):
+            raise ValueError(f"Parameter: 'name' must be a str or None, got {name!r}")
+        self._name = (name or "").strip() or f"{_UNNAMED}{next(_serial_numbers)}"
+
+    def _name_if_unnamed(self, name: str) -> None:
+        if self._name.startswith(_UNNAMED):
+            self.name = name
+
+    @property
+    def requires_grad(self) -> bool:
+        """Whether the parameter is trained. If not, its gradient is zero."""
+        return self._requires_grad
+
+    @requires_grad.setter
+    def requires_grad(self, value: bool) -> None:
+        self._requires_grad = _flag("requires_grad", value)
+
+    @property
+    def data(self) -> Parameter:
+        """The parameter itself. Assigning to this calls `set_data`."""
+        return self
+
+    @data.setter
+    def data(self, data: Tensor | float) -> None:
+        self.set_data(data)
+
+    def value(self) -> Tensor:
+        """The present value, which later updates leave alone."""
+        return creation.copy(self)
+
+    def set_data(self, data: Tensor | float, slice_shape: bool = False) -> Parameter:
+        """Takes the shape and the values of `data`, and keeps the dtype. A number fills the parameter."""
+        if isinstance(data, int | float):
+            data = creation.full(self.shape, data, self.dtype)
+        elif not isinstance(data, Tensor):
+            raise TypeError(f"set_data: 'data' must be a Tensor or a number, got {type(data).__name__}")
+        values = creation.stop_gradient(arithmetic.cast(data, self.dtype))
+        if values.shape == self.shape:
+            indexing.assign(self, values)
+        else:
+            self._become(values)
+        return self
+
+    def init_data(self, layout: None = None, set_sliced: bool = False) -> Parameter:
+        """The parameter itself, which has had its data since it was made."""
+        if layout is not None:
+            raise NotImplementedError(f"init_data: sharded layouts are not supported, got {layout!r}")
+        return self
+
+    def clone(self, init: Any = "same") -> Parameter:
+        """A new parameter with this name, shape and dtype, and the same values or those of the initializer `init`."""
+        clone = copy.copy(self)
+        clone._gradient_hooks = None
+        if not (isinstance(init, str) and init == "same"):
+            # The initializers are imported late because they are free to use this module.
+            from mindspore.common.initializer import initializer
+
+            clone.set_data(initializer(init, self.shape, self.dtype))
+        return clone
+
+    def copy(self) -> Parameter:
+        """A new parameter with this name and these values."""
+        return self.clone()
+
+    def register_hook(self, hook_fn: Callable[[Tensor], Tensor | None]) -> HookHandle:
+        """Calls `hook_fn` with each gradient of this weight. What it returns, unless None, replaces the gradient."""
+        if self._gradient_hooks is None:
+            self._gradient_hooks = []
+        return HookHandle(self._gradient_hooks, hook_fn)
+
+    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
+        return _restored, (type(self), creation.stop_gradient(self), vars(self))
+
+    def __copy__(self) -> Parameter:
+        return _restored(type(self), self, vars(self))
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Parameter:
+        clone = memo[id(self)] = _restored(type(self), self, {})
+        vars(clone).update(copy.deepcopy(vars(self), memo))
+        return clone
+
+    def __repr__(self) -> str:
+        return (
+            f"Parameter (name={self.name}, shape={self.shape}, dtype={self.dtype}, requires_grad={self.requires_grad})"
+        )
+
+    __str__ = __repr__
+
+
+def _restored(cls: type[Parameter], data: Tensor, attributes: dict[str, Any]) -> Parameter:
+    parameter = cls.__new__(cls)
+    parameter._become(creation.stop_gradient(data))
+    vars(parameter).update(attributes)
+    return parameter
+
+
+class ParameterTuple(tuple[Parameter, ...]):
+    """Parameters with distinct names. A cell lists them among its weights when the tuple is assigned to it."""
+
+    __slots__ = ()
+
+    def __new__(cls, iterable: Iterable[Parameter]) -> ParameterTuple:
+        parameters = super().__new__(cls, iterable)
+        by_name: dict[str, Parameter] = {}
+        for parameter in parameters:
+            if not isinstance(parameter, Parameter):
+                raise TypeError(f"ParameterTuple: each item must be a Parameter, got {type(parameter).__name__}")
+            if by_name.setdefault(parameter.name, parameter) is not parameter:
+                raise ValueError(
+                    f"ParameterTuple: names must be unique, but the name '{parameter.name}' already exists"
+                )
+        return parameters
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Names may have come to clash since the tuple was made, which must not stop it from being copied.
+        return tuple.__new__, (type(self), tuple(self))
+
+    def clone(self, prefix: str, init: Any = "same") -> ParameterTuple:
+        """Clones of the parameters, named `prefix.name`. See `Parameter.clone` for `init`."""
+        if not isinstance(prefix, str):
+            raise TypeError(f"ParameterTuple.clone: 'prefix' must be a str, got {prefix!r}")
+        clones = [parameter.clone(init) for parameter in self]
+        for clone in clones:
+            clone.name = f"{prefix}.{clone.name}"
+        return ParameterTuple(clones)

@@ -1,3 +1,218 @@
 """Cells that hold other cells."""
 
-__all__: list[str] = []
+from __future__ import annotations
+
+import operator
+from collections.abc import ItemsView, Iterable, Iterator, KeysView, Mapping, ValuesView
+from typing import Any, TypeVar
+
+from mindspore.nn.cell import Cell
+
+__all__ = ["CellDict", "CellList", "SequentialCell"]
+
+_Self = TypeVar("_Self", bound="_Sequence")
+
+
+class _Container(Cell):
+    def _check_cell(self, cell: object) -> None:
+        if not isinstance(cell, Cell):
+            raise TypeError(f"{self.cls_name}: each item must be a Cell, got {type(cell).__name__}")
+
+    def _put(self, name: str, cell: Cell) -> None:
+        """Adds or replaces a child, and names its parameters by their path from the outermost known cell."""
+        self._check_cell(cell)
+        self.insert_child_to_cell(name, cell)
+        if self._auto_prefix:
+            cell.update_parameters_name(f"{self._name_prefix}{name}.")
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    def __bool__(self) -> bool:
+        return True
+
+
+class _Sequence(_Container):
+    # The children in order, so that indexing does not walk the dict.
+    _items: tuple[Cell, ...] = ()
+
+    def insert_child_to_cell(self, child_name: str, child_cell: Cell | None) -> None:
+        super().insert_child_to_cell(child_name, child_cell)
+        self._items = tuple(self._cells.values())
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if name in getattr(self, "_cells", ()):
+            self._items = tuple(self._cells.values())
+
+    def __delattr__(self, name: str) -> None:
+        super().__delattr__(name)
+        self._items = tuple(self._cells.values())
+
+    def _position(self, index: Any) -> int:
+        try:
+            position = operator.index(index)
+        except TypeError:
+            raise TypeError(f"{self.cls_name}: the index must be an int, got {index!r}") from None
+        if not -len(self) <= position < len(self):
+            raise IndexError(f"{self.cls_name}: the index must be in [{-len(self)}, {len(self)}), got {position}")
+        return position % len(self)
+
+    def _refill(self, children: list[tuple[str, Cell]]) -> None:
+        """Replaces the children. Numbered ones are renumbered, and only those that move are renamed."""
+        for name in self._cells:
+            object.__delattr__(self, name)
+        self._cells.clear()
+        self._items = ()
+        for position, (name, cell) in enumerate(children):
+            if name.isdigit() and name != str(position):
+                self._put(str(position), cell)
+            else:
+                self.insert_child_to_cell(name, cell)
+
+    def __getitem__(self, index: Any) -> Any:
+        if not isinstance(index, slice):
+            return self._items[self._position(index)]
+        # A slice shares its cells, so their parameters keep the names they have.
+        part = SequentialCell() if isinstance(self, SequentialCell) else CellList()
+        for position, (name, cell) in enumerate(list(self._cells.items())[index]):
+            part.insert_child_to_cell(str(position) if name.isdigit() else name, cell)
+        part.training = self.training
+        return part
+
+    def __setitem__(self, index: int, cell: Cell) -> None:
+        self._put(list(self._cells)[self._position(index)], cell)
+
+    def __delitem__(self, index: int | slice) -> None:
+        children = list(self._cells.items())
+        del children[index if isinstance(index, slice) else self._position(index)]
+        self._refill(children)
+
+    def __iter__(self) -> Iterator[Cell]:
+        return iter(self._items)
+
+    def append(self: _Self, cell: Cell) -> _Self:
+        """Adds a cell at the end."""
+        number = len(self)
+        while str(number) in self._cells:
+            number += 1
+        self._put(str(number), cell)
+        return self
+
+
+class SequentialCell(_Sequence):
+    """Calls cells in turn, each on the output of the last. They come as arguments, in a list or in a dict."""
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__()
+        cells = args[0] if len(args) == 1 and not isinstance(args[0], Cell) else args
+        if isinstance(cells, Mapping):
+            for name, cell in cells.items():
+                self._put(name, cell)
+        elif isinstance(cells, (list, tuple)):
+            for cell in cells:
+                self.append(cell)
+        else:
+            raise TypeError(f"SequentialCell: expected cells, or a list or dict of them, got {type(cells).__name__}")
+
+    @property
+    def cell_list(self) -> list[Cell]:
+        """The cells, in order."""
+        return list(self._items)
+
+    def construct(self, input_data: Any) -> Any:
+        for cell in self._items:
+            input_data = cell(input_data)
+        return input_data
+
+
+class CellList(_Sequence):
+    """A list of cells, whose parameters belong to the cell that holds it."""
+
+    def __init__(self, args: Iterable[Cell] | None = None, *, auto_prefix: bool = True) -> None:
+        super().__init__(auto_prefix)
+        if args is not None:
+            self.extend(args)
+
+    def extend(self, cells: Iterable[Cell]) -> CellList:
+        """Adds cells at the end."""
+        if not isinstance(cells, Iterable):
+            raise TypeError(f"CellList: expected a list of cells, got {type(cells).__name__}")
+        cells = list(cells)
+        for cell in cells:
+            self._check_cell(cell)
+        for cell in cells:
+            self.append(cell)
+        return self
+
+    def __iadd__(self, cells: Iterable[Cell]) -> CellList:
+        return self.extend(cells)
+
+    def insert(self, index: int, cell: Cell) -> None:
+        """Adds a cell before position `index`."""
+        self._check_cell(cell)
+        children = list(self._cells.items())
+        position = len(self) if index == len(self) else self._position(index)
+        # No child can have this number, so the new one is renamed like those that move.
+        children.insert(position, (str(len(self) + 1), cell))
+        self._refill(children)
+
+    def construct(self, *inputs: Any) -> Any:
+        raise NotImplementedError("a CellList cannot be called; call its cells, or use a SequentialCell")
+
+
+class CellDict(_Container):
+    """A dict of cells, whose parameters belong to the cell that holds it."""
+
+    def __init__(self, args: Any = None, *, auto_prefix: bool = True) -> None:
+        super().__init__(auto_prefix)
+        if args is not None:
+            self.update(args)
+
+    def __getitem__(self, key: str) -> Any:
+        return self._cells[key]
+
+    def __setitem__(self, key: str, cell: Cell) -> None:
+        self._put(key, cell)
+
+    def __delitem__(self, key: str) -> None:
+        self.pop(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._cells)
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._cells
+
+    def clear(self) -> None:
+        """Removes all cells."""
+        for key in list(self._cells):
+            delattr(self, key)
+
+    def pop(self, key: str) -> Cell:
+        """Removes the cell under `key` and returns it."""
+        cell: Cell = self._cells[key]
+        delattr(self, key)
+        return cell
+
+    def keys(self) -> KeysView[str]:
+        """The keys, in order of insertion."""
+        return self._cells.keys()
+
+    def values(self) -> ValuesView[Cell]:
+        """The cells, in order of insertion."""
+        return self._cells.values()
+
+    def items(self) -> ItemsView[str, Cell]:
+        """The keys with their cells."""
+        return self._cells.items()
+
+    def update(self, cells: Any) -> None:
+        """Adds or replaces cells, from a mapping or from pairs of a key and a cell."""
+        if not isinstance(cells, Iterable):
+            raise TypeError(f"CellDict: expected a dict or pairs of a key and a Cell, got {type(cells).__name__}")
+        for key, cell in dict(cells).items():
+            self._put(key, cell)
+
+    def construct(self, *inputs: Any) -> Any:
+        raise NotImplementedError("a CellDict cannot be called; call its cells")

@@ -2,13 +2,14 @@
 
 use numpy::npyffi::{self, NPY_ARRAY_ALIGNED, NPY_ARRAY_WRITEABLE, PY_ARRAY_API, npy_intp};
 use numpy::{PyArrayDescr, PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::PyType;
-use rustspore_core::{Alias, Array, DType, Tensor, fail, runtime};
+use pyo3::types::{PyList, PyTuple, PyType};
+use rustspore_core::{Alias, Array, DType, Operand, Tensor, fail, ops, runtime};
 
-use crate::bind::bind;
-use crate::convert::{ToPython, from_python};
+use crate::bind::{bind, done};
+use crate::convert::{FromPython, ToPython, argument, from_python, shown};
 use crate::dtype::lowercase_name;
 use crate::errors::Outcome;
 
@@ -129,8 +130,58 @@ impl ToPython for Alias {
     }
 }
 
+/// `numpy.asarray(object)`.
+pub fn as_array<'py>(object: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
+    static ASARRAY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    ASARRAY.import(object.py(), "numpy", "asarray")?.call1((object,))
+}
+
+/// A copy of whatever `Tensor` accepts as data. Floats that come without a dtype of their own are `float32`.
+fn constructed(data: &Bound<'_, PyAny>, dtype: Option<DType>) -> Outcome<Tensor> {
+    let is_nested = data.is_instance_of::<PyList>() || data.is_instance_of::<PyTuple>();
+    let array = if is_nested || is_numpy_scalar(data)? {
+        match as_array(data) {
+            Err(error) if error.is_instance_of::<PyValueError>(data.py()) => {
+                fail!(Type, "the rows of 'input_data' must be equally long, got {}", shown(data))
+            }
+            array => &array?,
+        }
+    } else {
+        data
+    };
+    if let Some(borrowed) = Borrowed::from_python(array)? {
+        let own = match borrowed.array.dtype() {
+            DType::F64 if is_nested => DType::F32,
+            DType::I32 if is_nested => DType::I64,
+            own => own,
+        };
+        return Ok(Tensor::from_array(borrowed.copied()?)?.cast(dtype.unwrap_or(own))?);
+    }
+    match argument::<Operand>("Tensor", "input_data", data) {
+        Ok(Operand::Tensor(tensor)) => Ok(tensor.cast(dtype.unwrap_or(tensor.dtype()))?.copy()?),
+        Ok(number) => {
+            let own = if number.dtype().is_complex() { DType::C128 } else { number.dtype() };
+            Ok(number.into_dtype(dtype.unwrap_or(own))?)
+        }
+        Err(error) if data.is_instance_of::<pyo3::types::PyInt>() => Err(error),
+        Err(_) => {
+            fail!(Type, "'input_data' must be a tensor, an array, a list, a tuple or a number, got {}", shown(data))
+        }
+    }
+}
+
+/// The dtype of whatever `numpy.dtype` accepts.
+fn dtype_named(py: Python<'_>, name: &Py<PyAny>) -> Outcome<DType> {
+    let is_bfloat = name.bind(py).extract::<String>().is_ok_and(|name| name == "bfloat16");
+    if is_bfloat { Ok(DType::BF16) } else { dtype_of(&PyArrayDescr::new(py, name)?) }
+}
+
 bind! {
     mod arrays;
+    @inner tensor(input_data: Py<PyAny>, dtype: Option<DType>) =>
+        ops::named("Tensor", || Ok(Python::attach(|py| constructed(input_data.bind(py), dtype))?));
+    @inner from_numpy_dtype(dtype: Py<PyAny>) => Python::attach(|py| dtype_named(py, &dtype));
+    to_numpy_dtype(dtype: DType) => done(Python::attach(|py| descriptor(py, dtype).map(|descr| descr.into_any().unbind()))?);
     copy_numpy(array: Borrowed) => Tensor::from_array(array.copied()?);
     from_numpy(array: Borrowed) => array.shared();
     @inner asnumpy(input: Tensor) => input.share();

@@ -2,6 +2,6 @@
 
 use pyo3::prelude::*;
 
-pub fn register(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    crate::bind::submodule(module, "dlpack", String::new()).map(drop)
 }

@@ -6,7 +6,7 @@ use pyo3::types::{PyInt, PyList, PyRange, PySlice, PyTuple};
 use rustspore_core::ops::Index;
 use rustspore_core::{DType, Element, Operand, Scalar, Tensor, fail};
 
-use crate::arrays::Borrowed;
+use crate::arrays::{Borrowed, as_array};
 use crate::convert::{FromPython, shown};
 use crate::errors::Outcome;
 
@@ -21,7 +21,7 @@ pub fn items(subscript: &Bound<'_, PyAny>) -> Outcome<Vec<Index>> {
 pub fn array_like(object: &Bound<'_, PyAny>) -> Outcome<Option<Tensor>> {
     let is_sequence =
         object.is_instance_of::<PyList>() || object.is_instance_of::<PyTuple>() || object.is_instance_of::<PyRange>();
-    let array = if is_sequence { &object.py().import("numpy")?.call_method1("asarray", (object,))? } else { object };
+    let array = if is_sequence { &as_array(object)? } else { object };
     Ok(Borrowed::from_python(array)?.map(|array| Tensor::from_array(array.copied()?)).transpose()?)
 }
 

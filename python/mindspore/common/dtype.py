@@ -1,39 +1,79 @@
-"""The types of tensor elements."""
+"""The types of tensor elements, and their counterparts in Python and NumPy."""
+
+import builtins
+from typing import Any
+
+import numpy as np
 
 from mindspore import _native
-from mindspore._native import Type
+from mindspore._native import Type, arrays
 
 __all__ = [
-    "Type",
-    "bfloat16",
-    "bool_",
-    "complex128",
-    "complex64",
-    "float16",
-    "float32",
-    "float64",
-    "int16",
-    "int32",
-    "int64",
-    "int8",
-    "uint16",
-    "uint32",
-    "uint64",
-    "uint8",
-]
+    "Type", "bfloat16", "bool_", "byte", "cdouble", "cfloat", "complex64", "complex128", "double", "dtype_to_nptype",
+    "dtype_to_pytype", "float16", "float32", "float64", "get_py_obj_dtype", "half", "int8", "int16", "int32", "int64",
+    "intc", "intp", "long", "pytype_to_dtype", "short", "single", "ubyte", "uint8", "uint16", "uint32", "uint64",
+    "uintc", "uintp", "ushort",
+]  # fmt: skip
 
-bool_ = _native.Bool
-int8 = _native.Int8
-int16 = _native.Int16
-int32 = _native.Int32
-int64 = _native.Int64
-uint8 = _native.UInt8
-uint16 = _native.UInt16
-uint32 = _native.UInt32
-uint64 = _native.UInt64
-float16 = _native.Float16
+# `bool`, `int` and `float` stay out of `__all__`, where they would hide the built-in types.
+bool_ = bool = _native.Bool
+int8 = byte = _native.Int8
+int16 = short = _native.Int16
+int32 = intc = int = _native.Int32
+int64 = intp = long = _native.Int64
+uint8 = ubyte = _native.UInt8
+uint16 = ushort = _native.UInt16
+uint32 = uintc = _native.UInt32
+uint64 = uintp = _native.UInt64
+float16 = half = _native.Float16
 bfloat16 = _native.BFloat16
-float32 = _native.Float32
-float64 = _native.Float64
-complex64 = _native.Complex64
-complex128 = _native.Complex128
+float32 = single = float = _native.Float32
+float64 = double = _native.Float64
+complex64 = cfloat = _native.Complex64
+complex128 = cdouble = _native.Complex128
+
+int_type = (int8, int16, int32, int64)
+uint_type = (uint8, uint16, uint32, uint64)
+float_type = (float16, float32, float64, bfloat16)
+complex_type = (complex64, complex128)
+signed_type = int_type + float_type + complex_type
+number_type = int_type + uint_type + float_type + complex_type
+all_types = (bool_, *number_type)
+
+
+def _checked(call: str, dtype: object) -> Type:
+    if not isinstance(dtype, Type):
+        raise TypeError(f"{call}: 'type_' must be a dtype such as mindspore.float32, got {dtype!r}")
+    return dtype
+
+
+def dtype_to_nptype(type_: Type) -> type[Any]:
+    """The NumPy scalar type of a dtype."""
+    numpy_dtype: np.dtype[Any] = arrays.to_numpy_dtype(_checked("dtype_to_nptype", type_))
+    return numpy_dtype.type
+
+
+def dtype_to_pytype(type_: Type) -> type[Any]:
+    """The Python type that holds an element of a dtype."""
+    if _checked("dtype_to_pytype", type_).is_complex:
+        return complex
+    if type_.is_floating_point:
+        return builtins.float
+    return builtins.bool if type_ is bool_ else builtins.int
+
+
+def pytype_to_dtype(obj: Any) -> Type:
+    """The dtype of a Python number type, a NumPy scalar type or a NumPy dtype."""
+    if isinstance(obj, Type):
+        return obj
+    if not isinstance(obj, type | np.dtype):
+        raise TypeError(f"pytype_to_dtype: 'obj' must be a type such as int or numpy.float32, got {obj!r}")
+    try:
+        return arrays.from_numpy_dtype(np.dtype(obj))
+    except TypeError:
+        raise NotImplementedError(f"pytype_to_dtype: no dtype corresponds to {obj!r}") from None
+
+
+def get_py_obj_dtype(obj: Any) -> Type:
+    """The dtype of a number or of a tensor."""
+    return obj.dtype if isinstance(obj, _native.TensorBase) else pytype_to_dtype(type(obj))

@@ -2,32 +2,260 @@
 
 from __future__ import annotations
 
-from typing import Any
+import copy as copying
+from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from mindspore import _native
-from mindspore._native import arithmetic, arrays, creation
+from mindspore._functions.layout import is_tensor
+from mindspore._functions.methods import check_device
+from mindspore._functions.table import TensorMethods
+from mindspore._native import Type, arrays, creation, dlpack
+from mindspore._native import shape as _shape
 
-__all__ = ["Tensor"]
+__all__ = ["Tensor", "from_dlpack", "from_numpy", "is_tensor", "tensor"]
+
+_AnyTensor = TypeVar("_AnyTensor", bound="Tensor")
+_DLPACK_CPU = (1, 0)
 
 
-class Tensor(_native.TensorBase):
-    """An n-dimensional array of one dtype. The data is copied."""
+def from_numpy(array: NDArray[Any]) -> Tensor:
+    """A tensor that shares the memory of a NumPy array. A read-only array is copied."""
+    return arrays.from_numpy(array)
 
-    def __init__(self, input_data: Any, dtype: _native.Type | None = None) -> None:
-        if isinstance(input_data, Tensor):
-            data = creation.copy(input_data)
+
+def from_dlpack(ext_tensor: Any) -> Tensor:
+    """A tensor that shares the memory of another library's CPU tensor. A read-only one is copied."""
+    return dlpack.from_dlpack(ext_tensor)
+
+
+class Tensor(TensorMethods):
+    """An n-dimensional array of one dtype.
+
+    It holds a copy of `input_data`: a number, a nested list or tuple, an array or a tensor. Without that, it has the
+    given `shape` and `dtype`, and is filled by the initializer `init`, or with zeros. A shape with a size of None
+    makes a placeholder, which describes an input and has no elements.
+    """
+
+    # NumPy's operators yield to a higher priority, so `array * tensor` is a tensor and carries gradients.
+    __array_priority__ = 1000
+    const_arg = False
+    device = "CPU"
+    # An initializer runs at once, so none is ever pending.
+    init: Any = None
+    has_init = False
+
+    def __init__(
+        self,
+        input_data: Any = None,
+        dtype: Type | None = None,
+        shape: Sequence[Any] | None = None,
+        init: Any = None,
+        const_arg: bool = False,
+        device: str | None = None,
+    ) -> None:
+        if device is not None:
+            check_device("Tensor", device)
+        if const_arg is not False:
+            self.set_const_arg(const_arg)
+        if input_data is not None:
+            if shape is not None or init is not None:
+                raise ValueError("Tensor: 'shape' and 'init' must be None when 'input_data' is given")
+            self._become(arrays.tensor(input_data, dtype))
+        elif init is not None:
+            from mindspore.common.initializer import initializer
+
+            if shape is None or dtype is None:
+                raise ValueError(f"Tensor: 'init' needs both 'shape' and 'dtype', got {shape} and {dtype}")
+            self._become(initializer(init, shape, dtype))
+        elif not isinstance(dtype, Type):
+            raise TypeError(f"Tensor: without 'input_data', 'dtype' must be a dtype, got {dtype!r}")
+        elif shape is None or (isinstance(shape, Sequence) and any(size is None for size in shape)):
+            self.__class__ = _Placeholder
+            self._described = ((-2,) if shape is None else tuple(-1 if n is None else n for n in shape)), dtype
         else:
-            data = arrays.copy_numpy(np.asarray(input_data))
-            if dtype is None and data.dtype is _native.Float64 and not isinstance(input_data, np.ndarray | np.generic):
-                dtype = _native.Float32
-        self._become(data if dtype is None else arithmetic.cast(data, dtype))
+            self._become(creation.zeros(shape, dtype))
+
+    from_numpy = staticmethod(from_numpy)
+
+    @property
+    def T(self) -> Tensor:
+        """A view with the axes reversed."""
+        return _shape.t(self)
+
+    @property
+    def mT(self) -> Tensor:
+        """A view with the last two axes exchanged."""
+        return _shape.swapaxes(self, -2, -1)
+
+    @property
+    def itemsize(self) -> int:
+        """Bytes per element."""
+        return self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes of all elements."""
+        return self.size * self.dtype.itemsize
+
+    @property
+    def strides(self) -> tuple[int, ...]:
+        """The step in bytes along each axis."""
+        return tuple(step * self.dtype.itemsize for step in _shape.stride(self))
+
+    def dim(self) -> int:
+        """The number of axes."""
+        return self.ndim
+
+    def is_signed(self) -> bool:
+        """Whether the dtype can hold negative numbers."""
+        return self.dtype.is_signed
+
+    def init_data(self) -> Tensor:
+        """This tensor, whose initializer has already run."""
+        return self
+
+    def set_const_arg(self: _AnyTensor, const_arg: bool = True) -> _AnyTensor:
+        """Marks the tensor as a constant argument of a network. Nothing is compiled, so results are the same."""
+        if not isinstance(const_arg, bool):
+            raise TypeError(f"Tensor: 'const_arg' must be bool, got {const_arg!r}")
+        self.const_arg = const_arg
+        return self
 
     def asnumpy(self) -> NDArray[Any]:
         """A NumPy array that shares this tensor's memory."""
         return arrays.asnumpy(self)
+
+    numpy = asnumpy
+
+    def item(self) -> Any:
+        """The only element, as a Python number."""
+        return creation.item(self)
+
+    def tolist(self) -> Any:
+        """The elements as nested lists of Python numbers."""
+        return arrays.asnumpy(self).tolist()
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        array = arrays.asnumpy(self)
+        if copy is False and dtype is not None and array.dtype != dtype:
+            raise ValueError(f"a tensor of dtype {self.dtype} cannot become an array of {dtype} without a copy")
+        return np.array(array, dtype) if copy else np.asarray(array, dtype)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        if stream is not None or dl_device not in (None, _DLPACK_CPU):
+            raise BufferError(f"__dlpack__: the tensor is on the CPU, got stream {stream} and device {dl_device}")
+        return dlpack.to_dlpack(creation.copy(self) if copy else self, max_version is not None and max_version[0] >= 1)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _DLPACK_CPU
+
+    def __float__(self) -> float:
+        return float(creation.item(self))
+
+    def __int__(self) -> int:
+        return int(creation.item(self))
+
+    def __complex__(self) -> complex:
+        return complex(creation.item(self))
+
+    def __index__(self) -> int:
+        if self.size != 1 or self.dtype.is_floating_point or self.dtype.is_complex:
+            raise TypeError(f"only a tensor of one integer is an index, got shape {self.shape} and dtype {self.dtype}")
+        return int(creation.item(self))
+
+    def __round__(self, ndigits: int | None = None) -> Tensor:
+        return self.round(ndigits or 0)
+
+    def __iter__(self) -> Iterator[Tensor]:
+        if self.ndim == 0:
+            raise TypeError("cannot iterate over a tensor of shape ()")
+        return map(self.__getitem__, range(len(self)))
+
+    def __contains__(self, element: Any) -> bool:
+        matches = self == element
+        return is_tensor(matches) and bool(matches.any())
+
+    def __str__(self) -> str:
+        return str(arrays.asnumpy(self))
+
+    def __repr__(self) -> str:
+        return creation.describe(self)
+
+    def __format__(self, format_spec: str) -> str:
+        return format(creation.item(self) if format_spec and self.size == 1 else str(self), format_spec)
+
+    def __copy__(self: _AnyTensor) -> _AnyTensor:
+        twin = _holding(type(self), creation.copy(self))
+        twin.__dict__.update(self.__dict__)
+        return twin
+
+    def __deepcopy__(self: _AnyTensor, memo: dict[int, Any]) -> _AnyTensor:
+        twin = memo[id(self)] = _holding(type(self), creation.copy(self))
+        twin.__dict__.update(copying.deepcopy(self.__dict__, memo))
+        return twin
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _holding, (type(self), arrays.asnumpy(self)), self.__dict__
+
+
+def _holding(cls: type[_AnyTensor], data: Any) -> _AnyTensor:
+    """An instance of a subclass with a copy of `data`, made without the subclass's constructor."""
+    instance = _native.TensorBase.__new__(cls)
+    instance._become(arrays.tensor(data, None))
+    return instance
+
+
+class _Placeholder(Tensor):
+    """Describes an input. An unknown size reads as -1, and the shape of an unknown number of axes as (-2,)."""
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._described[0]
+
+    @property
+    def dtype(self) -> Type:
+        return self._described[1]
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    def __repr__(self) -> str:
+        return f"Tensor(shape={list(self.shape)}, dtype={self.dtype}, value= <uninitialized>)"
+
+    __str__ = __repr__
+
+    def __copy__(self) -> _Placeholder:
+        return self
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> _Placeholder:
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tensor, (None, self.dtype, None if self.shape == (-2,) else [None if n == -1 else n for n in self.shape])
+
+
+def tensor(
+    input_data: Any = None,
+    dtype: Type | None = None,
+    shape: Sequence[Any] | None = None,
+    init: Any = None,
+    const_arg: bool = False,
+    device: str | None = None,
+) -> Tensor:
+    """Makes a `Tensor`, from the same arguments."""
+    return Tensor(input_data, dtype, shape, init, const_arg, device)
 
 
 _native.set_result_class(Tensor)

@@ -1,6 +1,11 @@
 //! Element-wise arithmetic, comparison and logic.
 
+mod composed;
+
 use rustspore_kernels::elementwise::Op;
+
+pub(super) use composed::scaled;
+pub use composed::{add_scaled, addn, sub_scaled};
 
 use super::elementwise::map;
 use super::{composite, named};
@@ -68,6 +73,14 @@ binary_ops! {
     floor_div(a, b) => binary(Op::FloorDiv, a, b);
     /// The remainder of [`floor_div`], which has the sign of the divisor.
     remainder(a, b) => binary(Op::Mod, a, b);
+    /// The quotient rounded towards zero.
+    trunc_div(a, b) => composed::truncated_quotient(a, b);
+    /// The remainder of [`trunc_div`], which has the sign of the dividend.
+    fmod(a, b) => composed::truncated_remainder(a, b);
+    /// The logarithm of the sum of the operands' exponentials, without overflow.
+    logaddexp(a, b) => composed::log_of_exponentials(a, b);
+    /// The first operand times the logarithm of the second; zero where the first is zero.
+    xlogy(a, b) => composed::times_log(a, b);
     /// The first operand to the power of the second.
     pow(a, b) => power(a, b);
     /// The angle of the point whose ordinate is the first operand and whose abscissa is the second.
@@ -266,13 +279,25 @@ impl Tensor {
         named("mul_add", || body(self, factor.into(), addend.into()))
     }
 
-    /// Limits the elements to the given bounds, at least one of which is needed. NaN stays.
+    fn bounded(&self, min: Option<Operand>, max: Option<Operand>, wins_ties: bool) -> Result<Tensor> {
+        ensure!(min.is_some() || max.is_some(), Value, "at least one of the bounds must be given");
+        let limit = |x: Tensor, (op, bound): (Op, Option<Operand>)| {
+            let Some(bound) = bound else { return Ok(x) };
+            let limited = binary(op, (&x).into(), bound)?;
+            if wins_ties && limited.dtype().is_float() { select(&limited.eq(&x)?, x, limited) } else { Ok(limited) }
+        };
+        [(Op::Max, min), (Op::Min, max)].into_iter().try_fold(self.clone(), limit)
+    }
+
+    /// Limits the elements to the given bounds, at least one of which is needed. NaN stays. An element that lies
+    /// on a bound gets the whole gradient.
     pub fn clamp(&self, min: Option<Operand>, max: Option<Operand>) -> Result<Tensor> {
-        composite("clamp", || {
-            ensure!(min.is_some() || max.is_some(), Value, "at least one of 'min' and 'max' must be given");
-            let raised = min.map_or_else(|| Ok(self.clone()), |min| self.maximum(min))?;
-            max.map_or_else(|| Ok(raised.clone()), |max| raised.minimum(max))
-        })
+        composite("clamp", || self.bounded(min, max, crate::autodiff::is_tracing()))
+    }
+
+    /// Like [`Tensor::clamp`], but an element that lies on a bound shares the gradient with it, as in [`maximum`].
+    pub fn clip_by_value(&self, min: Option<Operand>, max: Option<Operand>) -> Result<Tensor> {
+        composite("clip_by_value", || self.bounded(min, max, false))
     }
 
     /// The tensor with `value` wherever the boolean `mask` holds.

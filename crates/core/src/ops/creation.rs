@@ -61,4 +61,60 @@ impl Tensor {
             Tensor::iota(rows)?.unsqueeze(1)?.eq(Tensor::iota(columns)?)?.cast(dtype)
         })
     }
+
+    /// `steps` evenly spaced numbers from `start` to `end`, both included: `F32`, unless a bound is a float tensor.
+    pub fn linspace(start: impl Into<Operand>, end: impl Into<Operand>, steps: usize) -> Result<Tensor> {
+        let (start, end) = (start.into(), end.into());
+        composite("linspace", || {
+            ensure!(steps > 0, Value, "'steps' must be positive, got 0");
+            let common = start.common_dtype(&end)?;
+            ensure!(!common.is_complex(), Type, "'start' and 'end' must be real, got {common}");
+            let (start, end) = (start.into_dtype(DType::F64)?, end.into_dtype(DType::F64)?);
+            check::rank("start", &start, 0)?;
+            check::rank("end", &end, 0)?;
+            let fractions = Tensor::iota(steps)?.cast(DType::F64)?.div((steps - 1).max(1))?;
+            start.lerp(&end, fractions)?.cast(if common.is_float() { common } else { DType::F32 })
+        })
+    }
+
+    /// Adds an axis of size `depth`, with `on` at the position that each index gives and `off` elsewhere. An index
+    /// out of range marks no position.
+    pub fn one_hot(
+        &self,
+        depth: usize,
+        on: impl Into<Operand>,
+        off: impl Into<Operand>,
+        axis: isize,
+    ) -> Result<Tensor> {
+        composite("one_hot", || {
+            check::integer("indices", self)?;
+            let axis = check::new_axis("axis", axis, self.shape())?;
+            let mut shape = vec![1; self.rank() + 1 - axis];
+            shape[0] = depth;
+            let classes = Tensor::iota(depth)?.reshaped(&shape)?;
+            super::select(&self.cast(DType::I64)?.unsqueeze(axis as isize)?.eq(classes)?, on, off)
+        })
+    }
+
+    /// For each vector, a grid that repeats it along the axes of the others. With `cartesian`, the first two axes
+    /// are exchanged.
+    pub fn meshgrid(vectors: &[Tensor], cartesian: bool) -> Result<Vec<Tensor>> {
+        named("meshgrid", || {
+            let axis_of = |index: usize| if cartesian && vectors.len() > 1 && index < 2 { 1 - index } else { index };
+            let shape: Vec<_> = (0..vectors.len()).map(|axis| vectors[axis_of(axis)].size()).collect();
+            check::shape(&shape)?;
+            let grid = |(index, vector): (usize, &Tensor)| {
+                ensure!(
+                    vector.rank() <= 1,
+                    Value,
+                    "'inputs' must be vectors, got shape {}",
+                    check::Tuple(vector.shape())
+                );
+                let mut line = vec![1; shape.len()];
+                line[axis_of(index)] = vector.size();
+                vector.reshaped(&line)?.expanded(&shape)?.copy()
+            };
+            vectors.iter().enumerate().map(grid).collect()
+        })
+    }
 }

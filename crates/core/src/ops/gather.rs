@@ -219,6 +219,72 @@ impl Tensor {
         })
     }
 
+    /// Like [`Tensor::gather`], with separate indices for each position in the first `batch_axes` axes.
+    pub fn gather_batched(&self, indices: &Tensor, axis: isize, batch_axes: isize) -> Result<Tensor> {
+        composite("gather", || {
+            let (shape, given) = (self.shape(), indices.shape());
+            let axis = check::real_axis("axis", axis, shape)?;
+            let count =
+                if batch_axes < 0 { given.len().checked_add_signed(batch_axes) } else { Some(batch_axes as usize) };
+            let Some(count) = count.filter(|&count| count <= axis && given.starts_with(&shape[..count])) else {
+                crate::fail!(
+                    Value,
+                    "'batch_dims' must count axes before axis {axis} that shapes {} and {} share, got {batch_axes}",
+                    Tuple(shape),
+                    Tuple(given)
+                );
+            };
+            // The positions among the slices of all batches, which are laid end to end.
+            let lines = shape[..axis].iter().product();
+            let starts = Tensor::iota(lines)?.mul(shape[axis])?;
+            let starts = starts.reshaped(&[&shape[..axis], &vec![1; given.len() - count]].concat())?;
+            let positions = CheckIndices::new("gather", "indices", shape[axis]).positions(indices)?;
+            let positions = positions.reshaped(&[&given[..count], &vec![1; axis - count], &given[count..]].concat())?;
+            self.reshaped(&[&[lines * shape[axis]], &shape[axis + 1..]].concat())?.taken(0, &positions.add(starts)?)
+        })
+    }
+
+    /// This tensor with the axes that `indices` holds coordinates for merged, and the positions along that axis.
+    fn by_coordinates(&self, call: &'static str, indices: &Tensor) -> Result<(Tensor, Tensor)> {
+        let Some(&depth) = indices.shape().last().filter(|depth| (1..=self.rank()).contains(depth)) else {
+            let (rank, given) = (self.rank(), Tuple(indices.shape()));
+            crate::fail!(Value, "the last axis of 'indices' must have a size in [1, {rank}], got shape {given}");
+        };
+        let (merged, rest) = self.shape().split_at(depth);
+        let coordinate =
+            |axis| CheckIndices::new(call, "indices", merged[axis]).positions(&indices.at(indices.rank() - 1, axis)?);
+        let positions =
+            (1..depth).try_fold(coordinate(0)?, |outer, axis| outer.mul_add(merged[axis], coordinate(axis)?))?;
+        Ok((self.reshaped(&[&[merged.iter().product()], rest].concat())?, positions))
+    }
+
+    /// The slices at the coordinates in the last axis of `indices`.
+    pub fn gather_nd(&self, indices: &Tensor) -> Result<Tensor> {
+        composite("gather_nd", || {
+            let (slices, positions) = self.by_coordinates("gather_nd", indices)?;
+            slices.taken(0, &positions)
+        })
+    }
+
+    /// A copy with `updates` stored, or added, where [`Tensor::gather_nd`] would read.
+    pub fn scatter_nd(&self, indices: &Tensor, updates: &Tensor, add: bool) -> Result<Tensor> {
+        composite("scatter_nd", || {
+            let (slices, positions) = self.by_coordinates("scatter_nd", indices)?;
+            check::has_shape("updates", updates, &slices_shape(slices.shape(), 0, positions.shape()))?;
+            slices.put(0, Selection::Slices, &positions, &updates.cast(self.dtype())?, add)?.reshaped(self.shape())
+        })
+    }
+
+    /// The elements where the boolean `mask` holds, in row-major order. The two broadcast together.
+    pub fn masked_select(&self, mask: &Tensor) -> Result<Tensor> {
+        named("masked_select", || {
+            check::has_dtype("mask", mask, DType::Bool)?;
+            let shape = check::broadcast(self.shape(), mask.shape())?;
+            let x = self.expanded(&shape)?;
+            x.reshaped(&[x.size()])?.taken(0, &mask.expanded(&shape)?.nonzero_positions()?)
+        })
+    }
+
     /// For each element of `index`, the element that has the same index except along `axis`, where it has that value.
     pub fn gather_elements(&self, axis: isize, index: &Tensor) -> Result<Tensor> {
         named("gather_elements", || {

@@ -3,6 +3,7 @@
 use std::ops::{Range, RangeFrom, RangeFull, RangeTo};
 
 use super::gather::{CheckIndices, Selection};
+use super::operand::kind;
 use super::view::inverse;
 use super::{composite, named};
 use crate::check::Tuple;
@@ -235,5 +236,16 @@ impl Tensor {
     /// Writes `value`, cast and broadcast as needed, to all the elements.
     pub fn assign(&self, value: impl Into<Operand>) -> Result<()> {
         named("assign", || self.write(&fitted(value.into(), self.shape(), self.dtype())?))
+    }
+
+    /// Whether `result` could be that of an op in place: it has this shape, and a dtype of no higher kind.
+    pub fn can_update(&self, result: &Tensor) -> bool {
+        self.shape() == result.shape() && kind(result.dtype()) <= kind(self.dtype())
+    }
+
+    /// Writes the result of an op on this tensor back to it, if it [can](Tensor::can_update).
+    pub fn update(&self, result: &Tensor) -> Result<()> {
+        ensure!(self.can_update(result), Mismatch, "an op in place cannot store its result {result:?} in {self:?}");
+        self.write(&result.cast(self.dtype())?)
     }
 }

@@ -7,7 +7,7 @@ use crate::autodiff::{Grad, Grads, Saved};
 use crate::check::Tuple;
 use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply, one};
 use crate::value::Meta;
-use crate::{Layout, Operand, Result, Shape, Tensor, check, ensure, fail};
+use crate::{Array, Layout, Operand, Result, Shape, Tensor, check, ensure, fail};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Concat {
@@ -75,7 +75,89 @@ pub fn stack(tensors: &[Tensor], axis: isize) -> Result<Tensor> {
     })
 }
 
+/// Maps a position, which may lie outside an axis of the given size, to the one whose element it repeats.
+type Source = fn(i64, i64) -> i64;
+
 impl Tensor {
+    /// Pads with the tensor's own elements. No width may be more than `widest(size)`.
+    fn extended(&self, widths: &[[isize; 2]], widest: fn(isize) -> isize, source: Source) -> Result<Tensor> {
+        let Some(first) = self.rank().checked_sub(widths.len()) else {
+            fail!(Value, "cannot pad {} axes of shape {}", widths.len(), Tuple(self.shape()));
+        };
+        (first..).zip(widths).filter(|(_, widths)| widths != &&[0, 0]).try_fold(
+            self.copy()?,
+            |x, (axis, &[before, after])| {
+                let size = x.shape()[axis] as isize;
+                let len = usize::try_from(size.saturating_add(before).saturating_add(after));
+                let Some(len) =
+                    len.ok().filter(|_| size > 0 && before.max(after) <= widest(size) && before.min(after) >= -size)
+                else {
+                    fail!(Value, "widths {before} and {after} do not fit axis {axis} of shape {}", Tuple(self.shape()));
+                };
+                check::shape(&[len])?;
+                let positions = Array::from_fn(&[len], |i| source(i as i64 - before as i64, size as i64))?;
+                x.taken(axis, &Tensor::from_array(positions)?)
+            },
+        )
+    }
+
+    /// Like [`Tensor::pad`], with the elements mirrored about the first and the last.
+    pub fn pad_reflect(&self, widths: &[[isize; 2]]) -> Result<Tensor> {
+        named("pad", || self.extended(widths, |size| size - 1, |at, size| size - 1 - (size - 1 - at.abs()).abs()))
+    }
+
+    /// Like [`Tensor::pad`], with the elements mirrored about the ends, so that the first and the last repeat.
+    pub fn pad_symmetric(&self, widths: &[[isize; 2]]) -> Result<Tensor> {
+        named("pad", || self.extended(widths, |size| size, |at, size| at.max(-1 - at).min(2 * size - 1 - at)))
+    }
+
+    /// Like [`Tensor::pad`], with the first and the last element.
+    pub fn pad_replicate(&self, widths: &[[isize; 2]]) -> Result<Tensor> {
+        named("pad", || self.extended(widths, |_| isize::MAX, |at, size| at.clamp(0, size - 1)))
+    }
+
+    /// Like [`Tensor::pad`], with the elements from the other end.
+    pub fn pad_circular(&self, widths: &[[isize; 2]]) -> Result<Tensor> {
+        named("pad", || self.extended(widths, |size| size, i64::rem_euclid))
+    }
+
+    /// Shifts the elements cyclically along each of `axes`; if there is none, in row-major order.
+    pub fn roll(&self, shifts: &[isize], axes: &[isize]) -> Result<Tensor> {
+        named("roll", || {
+            let (given, wanted) = (Tuple(shifts), Tuple(axes));
+            ensure!(shifts.len() == axes.len().max(1), Value, "'shifts' must match 'dims' {wanted}, got {given}");
+            if axes.is_empty() {
+                return self.reshaped(&[self.size()])?.roll(shifts, &[0])?.reshaped(self.shape());
+            }
+            shifts.iter().zip(axes).try_fold(self.clone(), |x, (shift, &given)| {
+                let axis = check::real_axis("dims", given, x.shape())?;
+                let size = x.shape()[axis];
+                let moved = shift.rem_euclid(size.max(1) as isize) as usize;
+                concat(&[x.sliced(axis, size - moved, moved, 1)?, x.sliced(axis, 0, size - moved, 1)?], given)
+            })
+        })
+    }
+
+    /// Repeats each slice along `axis`, or else each element. There is one count for all, or one for each.
+    pub fn repeat_interleave(&self, counts: &[usize], axis: Option<isize>) -> Result<Tensor> {
+        named("repeat_interleave", || {
+            let Some(axis) = axis else { return self.reshaped(&[self.size()])?.repeat_interleave(counts, Some(0)) };
+            let axis = check::real_axis("axis", axis, self.shape())?;
+            let (size, mut shape) = (self.shape()[axis], Shape::from_slice(self.shape()));
+            if let [count] = *counts {
+                let mut repeated = shape.clone();
+                repeated.insert(axis + 1, count);
+                shape[axis] = size.saturating_mul(count);
+                return self.unsqueeze(axis as isize + 1)?.expanded(&repeated)?.reshaped(&shape)?.copy();
+            }
+            ensure!(counts.len() == size, Value, "'repeats' must have 1 or {size} counts, got {}", counts.len());
+            let total = [counts.iter().fold(0usize, |total, &count| total.saturating_add(count))];
+            check::shape(&total)?;
+            let mut sources = (0i64..).zip(counts).flat_map(|(position, &count)| std::iter::repeat_n(position, count));
+            self.taken(axis, &Tensor::from_array(Array::from_fn(&total, |_| sources.next().unwrap_or(0))?)?)
+        })
+    }
+
     /// Adds `value` before and after each of the last `widths.len()` axes. A negative width removes elements.
     pub fn pad(&self, widths: &[[isize; 2]], value: impl Into<Operand>) -> Result<Tensor> {
         composite("pad", || {

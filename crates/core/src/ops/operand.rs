@@ -45,7 +45,7 @@ macro_rules! from_number {
 from_number!(bool, i32, i64, f32, f64);
 
 /// Bool, integer, float and complex, in the order in which they promote.
-fn kind(dtype: DType) -> u8 {
+pub(super) fn kind(dtype: DType) -> u8 {
     u8::from(dtype != DType::Bool) + u8::from(dtype.is_inexact()) + u8::from(dtype.is_complex())
 }
 

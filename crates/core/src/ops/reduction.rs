@@ -1,5 +1,7 @@
 //! Sums, means and extremes over axes. Everywhere here, an empty list of axes means all of them.
 
+mod norm;
+
 use rustspore_kernels::reduce::{self, Reduction};
 
 use super::{composite, named, select};
@@ -162,6 +164,11 @@ impl Tensor {
         named("sum", || self.widened()?.reduced(Reduction::Sum, &self.chosen_axes(axes)?, keepdims))
     }
 
+    /// The sum of the elements cast to `dtype`, in that dtype.
+    pub fn sum_as(&self, axes: &[isize], keepdims: bool, dtype: DType) -> Result<Tensor> {
+        named("sum", || self.cast(dtype)?.reduced(Reduction::Sum, &self.chosen_axes(axes)?, keepdims))
+    }
+
     /// The product, in the tensor's own dtype.
     pub fn prod(&self, axes: &[isize], keepdims: bool) -> Result<Tensor> {
         named("prod", || self.reduced(Reduction::Product, &self.chosen_axes(axes)?, keepdims))
@@ -279,6 +286,21 @@ impl Tensor {
                 Some(&axis) => apply(&CumulativeSum { axis }, &[&x]),
                 None => x.copy(),
             }
+        })
+    }
+
+    /// Like [`Tensor::cumsum`], but perhaps without each element's own value, and perhaps from the end.
+    pub fn cumsum_with(&self, axis: isize, exclusive: bool, reverse: bool) -> Result<Tensor> {
+        composite("cumsum", || {
+            let turned = |x: Tensor| if reverse { x.flip(&[axis]) } else { Ok(x) };
+            let sums = turned(self.clone())?.cumsum(axis)?;
+            if !exclusive || self.size() == 0 {
+                return turned(sums);
+            }
+            let axis = check::real_axis("axis", axis, self.shape())?;
+            let mut widths = vec![[0, 0]; self.rank() - axis];
+            widths[0] = [1, -1];
+            turned(sums.pad(&widths, 0)?)
         })
     }
 }

@@ -1,5 +1,7 @@
 //! Ops that rearrange elements without copying them. A write through the result reaches the source.
 
+mod cutting;
+
 use rustspore_kernels::{Strides, copy};
 use smallvec::smallvec;
 
@@ -265,13 +267,11 @@ impl Tensor {
         })
     }
 
-    /// Removes the given axes, which must have size one; or every such axis, if none is given.
+    /// Removes the axes of size one among `axes`; or all of them, if none is given.
     pub fn squeeze(&self, axes: &[isize]) -> Result<Tensor> {
         named("squeeze", || {
             let (shape, chosen) = (self.shape(), check::axes("axis", axes, self.shape())?);
-            let units = chosen.iter().all(|&axis| shape[axis] == 1);
-            ensure!(units, Value, "'axis' must name axes of size 1 in shape {}, got {}", Tuple(shape), Tuple(axes));
-            let stays = |axis: &usize| if axes.is_empty() { shape[*axis] != 1 } else { !chosen.contains(axis) };
+            let stays = |axis: &usize| shape[*axis] != 1 || !(axes.is_empty() || chosen.contains(axis));
             self.reshaped(&(0..shape.len()).filter(stays).map(|axis| shape[axis]).collect::<Shape>())
         })
     }

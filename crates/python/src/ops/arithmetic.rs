@@ -77,4 +77,24 @@ bind! {
     mul_add(input: Tensor, factor: Operand, addend: Operand) => input.mul_add(factor, addend);
     clamp(input: Tensor, min: Option<Operand>, max: Option<Operand>) => input.clamp(min, max);
     masked_fill(input: Tensor, mask: Tensor, value: Operand) => input.masked_fill(&mask, value);
+    log2(input: Tensor) => input.log2();
+    log10(input: Tensor) => input.log10();
+    exp2(input: Tensor) => input.exp2();
+    frac(input: Tensor) => input.frac();
+    trunc_div(input: Operand, other: Operand) => ops::trunc_div(input, other);
+    fmod(input: Operand, other: Operand) => ops::fmod(input, other);
+    logaddexp(input: Operand, other: Operand) => ops::logaddexp(input, other);
+    xlogy(input: Operand, other: Operand) => ops::xlogy(input, other);
+    @inner add_scaled(input: Operand, other: Operand, alpha: Operand) => ops::add_scaled(input, other, alpha);
+    @inner sub_scaled(input: Operand, other: Operand, alpha: Operand) => ops::sub_scaled(input, other, alpha);
+    @inner round_to(input: Tensor, decimals: isize) => input.round_to(decimals);
+    real_div(x: Operand, y: Operand) => if x.common_dtype(&y)?.is_integer() { ops::trunc_div(x, y) } else { ops::div(x, y) };
+    addn(x: Vec<Tensor>) => ops::addn(&x);
+    addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, value: Operand) => input.addcmul(&tensor1, &tensor2, value);
+    addcdiv(input: Tensor, tensor1: Tensor, tensor2: Tensor, value: Operand) => input.addcdiv(&tensor1, &tensor2, value);
+    lerp(input: Tensor, end: Tensor, weight: Operand) => input.lerp(&end, weight);
+    clip_by_value(x: Tensor, clip_value_min: Option<Operand>, clip_value_max: Option<Operand>) =>
+        x.clip_by_value(clip_value_min, clip_value_max);
+    nan_to_num(input: Tensor, nan: Option<f64>, posinf: Option<f64>, neginf: Option<f64>) => input.nan_to_num(nan, posinf, neginf);
+    isclose(input: Tensor, other: Tensor, rtol: f64, atol: f64, equal_nan: bool) => input.isclose(&other, rtol, atol, equal_nan);
 }

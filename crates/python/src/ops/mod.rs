@@ -4,6 +4,7 @@ mod arithmetic;
 mod creation;
 mod indexing;
 mod layers;
+mod matrix;
 mod reduction;
 mod shape;
 
@@ -14,7 +15,8 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     creation::register(module)?;
     indexing::register(module)?;
     layers::register(module)?;
+    matrix::register(module)?;
     reduction::register(module)?;
     shape::register(module)?;
-    Ok(())
+    crate::bind::submodule(module, "sorting", String::new()).map(drop)
 }

@@ -1,11 +1,38 @@
 //! Sums, means and extremes. An axis of None, or an empty one, means all axes.
 
-use rustspore_core::Tensor;
+use rustspore_core::check::Tuple;
+use rustspore_core::{DType, Operand, Result, Tensor, fail};
 
 use crate::bind::bind;
-use crate::convert::Ints;
+use crate::convert::{Ints, from_python};
 
 type Axes = Option<Ints<isize>>;
+
+/// The `ord` of a norm.
+enum Order {
+    Power(f64),
+    Named(String),
+}
+
+from_python! {
+    Order, "float | str", |object| Ok(f64::from_python(object)?.map(Order::Power).or(String::from_python(object)?.map(Order::Named)));
+}
+
+/// The number of axes decides between a vector norm and a matrix norm.
+fn any_norm(x: &Tensor, order: Option<Order>, axes: Axes, keepdims: bool) -> Result<Tensor> {
+    let axes = axes.map_or_else(|| (0..x.rank() as isize).collect(), |axes| axes.to_vec());
+    match (order, &axes[..]) {
+        (None, _) => x.vector_norm(2.0, &axes, keepdims),
+        (Some(Order::Power(order)), [] | [_]) => x.vector_norm(order, &axes, keepdims),
+        (Some(Order::Power(order)), &[rows, columns]) => x.matrix_norm(order, [rows, columns], keepdims),
+        (Some(Order::Named(name)), [_, _]) if name == "fro" => x.vector_norm(2.0, &axes, keepdims),
+        (Some(Order::Named(name)), [_, _]) if name == "nuc" => {
+            fail!(Unsupported, "the nuclear norm needs singular values, and is not supported")
+        }
+        (Some(Order::Named(name)), _) => fail!(Value, "'ord' must be a number, or 'fro' for two axes, got '{name}'"),
+        _ => fail!(Value, "with 'ord', the norm must be over one axis or two, got {}", Tuple(&axes)),
+    }
+}
 
 bind! {
     mod reduction;
@@ -17,10 +44,18 @@ bind! {
     any(input: Tensor, axis: Axes, keepdims: bool) => input.any(&axis.unwrap_or_default(), keepdims);
     all(input: Tensor, axis: Axes, keepdims: bool) => input.all(&axis.unwrap_or_default(), keepdims);
     var(input: Tensor, axis: Axes, ddof: usize, keepdims: bool) => input.var(&axis.unwrap_or_default(), ddof, keepdims);
-    std_dev(input: Tensor, axis: Axes, ddof: usize, keepdims: bool) => input.std(&axis.unwrap_or_default(), ddof, keepdims);
+    @inner std_dev(input: Tensor, axis: Axes, ddof: usize, keepdims: bool) => input.std(&axis.unwrap_or_default(), ddof, keepdims);
     argmax(input: Tensor, axis: Option<isize>, keepdims: bool) => input.argmax(axis, keepdims);
     argmin(input: Tensor, axis: Option<isize>, keepdims: bool) => input.argmin(axis, keepdims);
     max(input: Tensor, axis: isize, keepdims: bool) => input.max(axis, keepdims);
     min(input: Tensor, axis: isize, keepdims: bool) => input.min(axis, keepdims);
     cumsum(input: Tensor, axis: isize) => input.cumsum(axis);
+    @inner cumsum_with(input: Tensor, axis: isize, exclusive: bool, reverse: bool) => input.cumsum_with(axis, exclusive, reverse);
+    @inner sum_as(input: Tensor, axis: Axes, keepdims: bool, dtype: Option<DType>) =>
+        input.sum_as(&axis.unwrap_or_default(), keepdims, dtype.unwrap_or(input.dtype()));
+    count_nonzero(input: Tensor, axis: Axes, keepdims: bool, dtype: DType) => input.count_nonzero(&axis.unwrap_or_default(), keepdims, dtype);
+    logsumexp(input: Tensor, axis: Axes, keepdims: bool) => input.logsumexp(&axis.unwrap_or_default(), keepdims);
+    @inner candidates(input: Tensor, initial: Option<Operand>, mask: Option<Tensor>, greatest: bool) =>
+        input.candidates(initial, mask.as_ref(), greatest);
+    norm(input: Tensor, ord: Option<Order>, dim: Axes, keepdim: bool) => any_norm(&input, ord, dim, keepdim);
 }

@@ -1,9 +1,30 @@
 //! Views, and joining tensors.
 
-use rustspore_core::{Operand, Tensor, ops};
+use rustspore_core::check::Tuple;
+use rustspore_core::{Operand, Result, Tensor, ensure, fail, ops};
 
 use crate::bind::{bind, done};
 use crate::convert::Ints;
+
+/// `widths` holds the pair for the last axis first.
+fn padded(x: &Tensor, widths: &[isize], mode: &str, value: Option<Operand>) -> Result<Tensor> {
+    ensure!(widths.len().is_multiple_of(2), Value, "'padding' must hold pairs of widths, got {}", Tuple(widths));
+    let widths: Vec<_> = widths.rchunks_exact(2).map(|pair| [pair[0], pair[1]]).collect();
+    let is_zero = value.as_ref().is_none_or(|value| value.scalar().is_some_and(|number| number.to_f64() == 0.0));
+    match mode {
+        "constant" => x.pad(&widths, value.unwrap_or(0.into())),
+        _ if !is_zero => fail!(Value, "'value' needs the mode 'constant', got '{mode}'"),
+        "reflect" => x.pad_reflect(&widths),
+        "replicate" => x.pad_replicate(&widths),
+        "circular" => x.pad_circular(&widths),
+        _ => fail!(Value, "'mode' must be 'constant', 'reflect', 'replicate' or 'circular', got '{mode}'"),
+    }
+}
+
+fn is_cartesian(indexing: &str) -> Result<bool> {
+    ensure!(matches!(indexing, "xy" | "ij"), Value, "'indexing' must be 'xy' or 'ij', got '{indexing}'");
+    Ok(indexing == "xy")
+}
 
 bind! {
     mod shape;
@@ -26,4 +47,17 @@ bind! {
     stride(input: Tensor) => done(input.layout().strides.to_vec());
     storage_offset(input: Tensor) => done(input.layout().offset);
     is_contiguous(input: Tensor) => done(input.layout().is_contiguous());
+    view(input: Tensor, shape: Ints<isize>) => input.reshape(&shape);
+    movedim(input: Tensor, source: Ints<isize>, destination: Ints<isize>) => input.movedim(&source, &destination);
+    slice(input: Tensor, begin: Ints<usize>, size: Ints<isize>) => input.slice(&begin, &size);
+    roll(input: Tensor, shifts: Ints<isize>, dims: Option<Ints<isize>>) => input.roll(&shifts, &dims.unwrap_or_default());
+    @inner split_every(input: Tensor, split_size: usize, axis: isize) => input.split_every(split_size, axis);
+    @inner split_evenly(input: Tensor, output_num: usize, axis: isize) => input.split_evenly(output_num, axis);
+    chunk(input: Tensor, chunks: usize, axis: isize) => input.chunk(chunks, axis);
+    repeat_interleave(input: Tensor, repeats: Ints<usize>, axis: Option<isize>) => input.repeat_interleave(&repeats, axis);
+    @inner pad_from_last(input: Tensor, padding: Ints<isize>, mode: String, value: Option<Operand>) =>
+        ops::named("pad", || padded(&input, &padding, &mode, value));
+    @inner pad_mirrored(input: Tensor, paddings: Vec<[isize; 2]>, symmetric: bool) =>
+        if symmetric { input.pad_symmetric(&paddings) } else { input.pad_reflect(&paddings) };
+    meshgrid(inputs: Vec<Tensor>, indexing: String) => Tensor::meshgrid(&inputs, is_cartesian(&indexing)?);
 }

@@ -1,3 +1,8 @@
-"""Functions over tensors."""
+"""Element-wise, reduction, shape, creation, indexing and matrix functions."""
 
-__all__: list[str] = []
+from mindspore._functions.creation import *
+from mindspore._functions.elementwise import *
+from mindspore._functions.indexing import *
+from mindspore._functions.layout import *
+from mindspore._functions.matrix import *
+from mindspore._functions.reduction import *

@@ -1,3 +1,3 @@
-"""Operator classes over tensors."""
+"""Operator classes for element-wise, reduction, shape, creation, indexing and matrix ops."""
 
-__all__: list[str] = []
+from mindspore.ops.primitives.base import *

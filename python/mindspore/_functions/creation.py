@@ -1,0 +1,106 @@
+"""New tensors of constants and ranges, and copies."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from mindspore._native import Float32, Int32, TensorBase, arithmetic, arrays, creation
+
+if TYPE_CHECKING:
+    from mindspore._native import Ints, Number, Operand, Tensor, Type
+
+__all__ = [
+    "arange", "deepcopy", "depend", "eye", "fill", "full", "full_like", "identity", "linspace", "one_hot", "ones",
+    "ones_like", "scalar_to_tensor", "stop_gradient", "tuple_to_array", "zeros", "zeros_like",
+]  # fmt: skip
+
+_T = TypeVar("_T")
+
+
+def zeros(size: Ints, dtype: Type | None = None) -> Tensor:
+    """A tensor of zeros, by default float32."""
+    return creation.zeros(size, Float32 if dtype is None else dtype)
+
+
+def ones(shape: Ints, dtype: Type | None = None) -> Tensor:
+    """A tensor of ones, by default float32."""
+    return creation.ones(shape, Float32 if dtype is None else dtype)
+
+
+def full(size: Ints, fill_value: Operand, *, dtype: Type | None = None) -> Tensor:
+    """A tensor with `fill_value` in every element, by default in the dtype of that."""
+    return creation.full(size, fill_value, dtype)
+
+
+def fill(type: Type, shape: Ints, value: Operand) -> Tensor:
+    """A tensor with `value` in every element."""
+    return creation.full(shape, value, type)
+
+
+def zeros_like(input: Tensor, *, dtype: Type | None = None) -> Tensor:
+    """Zeros in the shape, and by default the dtype, of `input`."""
+    return creation.full_like(input, 0, dtype)
+
+
+def ones_like(input: Tensor, *, dtype: Type | None = None) -> Tensor:
+    """Ones in the shape, and by default the dtype, of `input`."""
+    return creation.full_like(input, 1, dtype)
+
+
+def full_like(input: Tensor, fill_value: Operand, *, dtype: Type | None = None) -> Tensor:
+    """`fill_value` in the shape, and by default the dtype, of `input`."""
+    return creation.full_like(input, fill_value, dtype)
+
+
+def eye(n: int, m: int | None = None, dtype: Type | None = None) -> Tensor:
+    """Ones on the diagonal and zeros elsewhere."""
+    return creation.eye(n, n if m is None else m, Float32 if dtype is None else dtype)
+
+
+def arange(start: Number = 0, end: Number | None = None, step: Number = 1, *, dtype: Type | None = None) -> Tensor:
+    """The numbers from `start` up to, but without, `end`. With one argument, from zero up to that."""
+    return creation.arange(0, start, step, dtype) if end is None else creation.arange(start, end, step, dtype)
+
+
+def linspace(start: Operand, end: Operand, steps: int) -> Tensor:
+    """`steps` evenly spaced numbers from `start` to `end`, both included."""
+    return creation.linspace(start, end, steps)
+
+
+def one_hot(indices: Tensor, depth: int, on_value: Operand = 1, off_value: Operand = 0, axis: int = -1) -> Tensor:
+    """Adds an axis of size `depth`, with `on_value` at each index. An index out of range marks nothing."""
+    return creation.one_hot(indices, depth, on_value, off_value, axis)
+
+
+def scalar_to_tensor(input_x: Number, dtype: Type = Float32) -> Tensor:
+    """A tensor with no axes."""
+    return arithmetic.cast(input_x, dtype)
+
+
+def tuple_to_array(input_x: Sequence[float]) -> Tensor:
+    """A vector of int32 from integers, or of float32 from floats."""
+    if not isinstance(input_x, tuple) or len({type(item) for item in input_x}) != 1:
+        raise TypeError(f"tuple_to_array: 'input_x' must be a tuple of numbers of one type, got {input_x!r}")
+    return arrays.tensor(input_x, Int32 if isinstance(input_x[0], int) else Float32)
+
+
+def deepcopy(input_x: Tensor) -> Tensor:
+    """An independent copy, through which gradients flow."""
+    return creation.copy(input_x)
+
+
+def stop_gradient(value: Any) -> Any:
+    """The value as a constant to every gradient. Tuples and lists are searched for tensors."""
+    if isinstance(value, tuple | list):
+        items = [stop_gradient(item) for item in value]
+        return items if isinstance(value, list) else tuple(items)
+    return creation.stop_gradient(value) if isinstance(value, TensorBase) else value  # type: ignore[arg-type]
+
+
+def depend(value: _T, expr: Any) -> _T:
+    """Gives back `value`. Ops take effect in program order, so `expr` has already happened."""
+    return value
+
+
+identity = deepcopy

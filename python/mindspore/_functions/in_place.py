@@ -1,0 +1,112 @@
+"""The methods and operators of Tensor that write to it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from mindspore import context
+from mindspore._functions import elementwise
+from mindspore._native import arithmetic, indexing
+
+if TYPE_CHECKING:
+    from mindspore._native import Operand, Tensor
+
+
+def augmented(operator: Callable[[Any, Any], Tensor]) -> Callable[[Tensor, Any], Tensor]:
+    """The augmented assignment for an operator: it writes in graph mode, and otherwise rebinds the name."""
+
+    def assignment(self: Tensor, other: Any) -> Tensor:
+        result = operator(self, other)
+        if result is NotImplemented or not context._writes_in_place() or not indexing.can_update(self, result):
+            return result
+        return _updated(self, result)
+
+    return assignment
+
+
+def _updated(self: Tensor, result: Tensor) -> Tensor:
+    indexing.update(self, result)
+    return self
+
+
+def add_(self: Tensor, other: Operand, *, alpha: Operand = 1) -> Tensor:
+    """Adds `alpha * other` in place."""
+    return _updated(self, arithmetic.add_scaled(self, other, alpha))
+
+
+def sub_(self: Tensor, other: Operand, *, alpha: Operand = 1) -> Tensor:
+    """Subtracts `alpha * other` in place."""
+    return _updated(self, arithmetic.sub_scaled(self, other, alpha))
+
+
+def mul_(self: Tensor, other: Operand) -> Tensor:
+    """Multiplies in place."""
+    return _updated(self, arithmetic.mul(self, other))
+
+
+def div_(self: Tensor, other: Operand, *, rounding_mode: str | None = None) -> Tensor:
+    """Divides in place."""
+    return _updated(self, elementwise.div(self, other, rounding_mode=rounding_mode))
+
+
+def floor_divide_(self: Tensor, other: Operand) -> Tensor:
+    """Divides in place, rounding down."""
+    return _updated(self, arithmetic.floor_div(self, other))
+
+
+def exp_(self: Tensor) -> Tensor:
+    """Takes the exponential in place."""
+    return _updated(self, arithmetic.exp(self))
+
+
+def floor_(self: Tensor) -> Tensor:
+    """Rounds down in place."""
+    return _updated(self, arithmetic.floor(self))
+
+
+def clamp_(self: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:
+    """Limits the elements to the given bounds in place."""
+    return _updated(self, arithmetic.clamp(self, min, max))
+
+
+def masked_fill_(self: Tensor, mask: Tensor, value: Operand) -> Tensor:
+    """Writes `value` wherever `mask` holds."""
+    return _updated(self, arithmetic.masked_fill(self, mask, value))
+
+
+def scatter_add_(self: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
+    """Adds `src` where `gather_elements` would read."""
+    return _updated(self, indexing.scatter_add(self, dim, index, src))
+
+
+def index_add_(self: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Operand = 1) -> Tensor:
+    """Adds `alpha * source` to the slices at `index`."""
+    return _updated(self, indexing.index_add(self, dim, index, arithmetic.mul(source, alpha)))
+
+
+def copy_(self: Tensor, src: Tensor, non_blocking: bool = False) -> Tensor:
+    """Writes `src`, cast and broadcast as needed."""
+    indexing.assign(self, src)
+    return self
+
+
+def fill_(self: Tensor, value: Operand) -> Tensor:
+    """Writes `value` to every element."""
+    indexing.assign(self, value)
+    return self
+
+
+def zero_(self: Tensor) -> Tensor:
+    """Writes zero to every element."""
+    return fill_(self, 0)
+
+
+def assign_value(self: Tensor, value: Tensor) -> Tensor:
+    """Takes on the elements of `value`, and its shape and dtype too."""
+    snapshot = value.copy()
+    if (snapshot.shape, snapshot.dtype) == (self.shape, self.dtype):
+        indexing.assign(self, snapshot)
+    else:
+        self._become(snapshot)
+    return self

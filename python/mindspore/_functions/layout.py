@@ -1,0 +1,223 @@
+"""Shapes, views, and joining and cutting tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from mindspore._native import TensorBase
+from mindspore._native import shape as _shape
+
+if TYPE_CHECKING:
+    from mindspore._native import Ints, Operand, Tensor, Type
+
+__all__ = [
+    "broadcast_to", "cat", "chunk", "concat", "dtype", "expand_dims", "flatten", "flip", "is_complex",
+    "is_floating_point", "is_tensor", "meshgrid", "moveaxis", "movedim", "narrow", "numel", "pad", "permute", "rank",
+    "ravel", "repeat_elements", "repeat_interleave", "reshape", "roll", "shape", "size", "slice", "split", "squeeze",
+    "stack", "swapaxes", "swapdims", "t", "tile", "transpose", "unbind", "unsqueeze", "unstack",
+]  # fmt: skip
+
+
+def _tensor(call: str, value: Tensor) -> Tensor:
+    if not isinstance(value, TensorBase):
+        raise TypeError(f"{call}: the input must be a Tensor, got {type(value).__name__}")
+    return value
+
+
+def is_tensor(obj: Any) -> bool:
+    """Whether `obj` is a Tensor."""
+    return isinstance(obj, TensorBase)
+
+
+def shape(input_x: Tensor) -> tuple[int, ...]:
+    """The size of each axis."""
+    return _tensor("shape", input_x).shape
+
+
+def rank(input_x: Tensor) -> int:
+    """The number of axes."""
+    return _tensor("rank", input_x).ndim
+
+
+def size(input_x: Tensor) -> int:
+    """The number of elements."""
+    return _tensor("size", input_x).size
+
+
+def numel(input: Tensor) -> int:
+    """The number of elements."""
+    return _tensor("numel", input).size
+
+
+def dtype(input_x: Tensor) -> Type:
+    """The type of the elements."""
+    return _tensor("dtype", input_x).dtype
+
+
+def is_floating_point(input: Tensor) -> bool:
+    """Whether the elements are real floating-point numbers."""
+    return _tensor("is_floating_point", input).dtype.is_floating_point
+
+
+def is_complex(input: Tensor) -> bool:
+    """Whether the elements are complex."""
+    return _tensor("is_complex", input).dtype.is_complex
+
+
+def reshape(input: Tensor, shape: Ints) -> Tensor:
+    """The same elements under another shape, in which one size may be -1."""
+    return _shape.reshape(input, shape)
+
+
+def ravel(input: Tensor) -> Tensor:
+    """The elements along one axis."""
+    return _shape.reshape(input, -1)
+
+
+def flatten(input: Tensor, order: str = "C", *, start_dim: int = 1, end_dim: int = -1) -> Tensor:
+    """Merges the axes from `start_dim` to `end_dim`. The order "F" reverses the axes first."""
+    if order != "C":
+        if order != "F":
+            error = ValueError if isinstance(order, str) else TypeError
+            raise error(f"flatten: 'order' must be 'C' or 'F', got {order!r}")
+        input = _shape.t(input)
+    if start_dim == 1 and _tensor("flatten", input).ndim < 2:
+        start_dim = 0
+    return _shape.flatten(input, start_dim, end_dim)
+
+
+def squeeze(input: Tensor, axis: Ints | None = None) -> Tensor:
+    """Removes the axes of size one, among `axis` if that is given."""
+    return _shape.squeeze(input, axis)
+
+
+def expand_dims(input_x: Tensor, axis: int) -> Tensor:
+    """Inserts an axis of size one."""
+    return _shape.unsqueeze(input_x, axis)
+
+
+def unsqueeze(input: Tensor, dim: int) -> Tensor:
+    """Inserts an axis of size one."""
+    return _shape.unsqueeze(input, dim)
+
+
+def transpose(input: Tensor, dims: Ints) -> Tensor:
+    """Reorders the axes."""
+    return _shape.permute(input, dims)
+
+
+def permute(input: Tensor, axis: Ints) -> Tensor:
+    """Reorders the axes."""
+    return _shape.permute(input, axis)
+
+
+def swapaxes(input: Tensor, axis0: int, axis1: int) -> Tensor:
+    """Exchanges two axes."""
+    return _shape.swapaxes(input, axis0, axis1)
+
+
+def swapdims(input: Tensor, dim0: int, dim1: int) -> Tensor:
+    """Exchanges two axes."""
+    return _shape.swapaxes(input, dim0, dim1)
+
+
+def movedim(x: Tensor, source: Ints, destination: Ints) -> Tensor:
+    """Moves axes to new positions; the others keep their order."""
+    return _shape.movedim(x, source, destination)
+
+
+def t(input: Tensor) -> Tensor:
+    """Transposes a matrix; a vector or a scalar stays as it is."""
+    if _tensor("t", input).ndim > 2:
+        raise ValueError(f"t: 'input' must have at most 2 axes, got shape {input.shape}")
+    return _shape.t(input)
+
+
+def broadcast_to(input: Tensor, shape: Ints) -> Tensor:
+    """Repeats axes of size one to reach `shape`, in which -1 keeps a size."""
+    return _shape.broadcast_to(input, shape)
+
+
+def narrow(input: Tensor, axis: int, start: int, length: int) -> Tensor:
+    """`length` positions of `axis`, from `start`."""
+    return _shape.narrow(input, axis, start, length)
+
+
+def slice(input_x: Tensor, begin: Ints, size: Ints) -> Tensor:
+    """The block of shape `size` at `begin`. A size of -1 reaches the end of its axis."""
+    return _shape.slice(input_x, begin, size)
+
+
+def flip(input: Tensor, dims: Ints) -> Tensor:
+    """Reverses the order along each of `dims`."""
+    return _shape.flip(input, dims)
+
+
+def roll(input: Tensor, shifts: Ints, dims: Ints | None = None) -> Tensor:
+    """Shifts the elements cyclically along `dims`, or else in row-major order."""
+    return _shape.roll(input, shifts, dims)
+
+
+def cat(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
+    """Joins tensors along an axis that they have."""
+    return _shape.concat(tensors, axis)
+
+
+def stack(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
+    """Joins tensors of one shape along a new axis."""
+    return _shape.stack(tensors, axis)
+
+
+def split(tensor: Tensor, split_size_or_sections: int | Sequence[int], axis: int = 0) -> tuple[Tensor, ...]:
+    """Cuts `axis` into pieces of one size, the last perhaps smaller, or of the listed sizes."""
+    if isinstance(split_size_or_sections, tuple | list):
+        return _shape.split(tensor, split_size_or_sections, axis)
+    return _shape.split_every(tensor, split_size_or_sections, axis)  # type: ignore[arg-type]
+
+
+def chunk(input: Tensor, chunks: int, axis: int = 0) -> tuple[Tensor, ...]:
+    """Cuts `axis` into at most `chunks` pieces of one size, the last perhaps smaller."""
+    return _shape.chunk(input, chunks, axis)
+
+
+def unstack(input_x: Tensor, axis: int = 0) -> tuple[Tensor, ...]:
+    """The tensor at each position of `axis`."""
+    return _shape.unstack(input_x, axis)
+
+
+def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
+    """The tensor at each position of `dim`."""
+    return _shape.unstack(input, dim)
+
+
+def tile(input: Tensor, dims: Ints) -> Tensor:
+    """Repeats the whole tensor along each axis."""
+    return _shape.tile(input, dims)
+
+
+def repeat_interleave(input: Tensor, repeats: Ints, axis: int | None = None) -> Tensor:
+    """Repeats each slice along `axis`, or else each element, by one count or by a count of its own."""
+    return _shape.repeat_interleave(input, repeats, axis)
+
+
+def repeat_elements(x: Tensor, rep: int, axis: int = 0) -> Tensor:
+    """Repeats each slice along `axis` `rep` times."""
+    return _shape.repeat_interleave(x, rep, axis)
+
+
+def pad(input_x: Tensor, padding: Ints, mode: str = "constant", value: Operand | None = None) -> Tensor:
+    """Pads by (before, after) pairs of widths, from the last axis backwards. A negative width removes elements.
+
+    The mode is "constant", "reflect", "replicate" or "circular".
+    """
+    return _shape.pad_from_last(input_x, padding, mode, value)
+
+
+def meshgrid(*inputs: Tensor, indexing: str = "xy") -> tuple[Tensor, ...]:
+    """Coordinate grids from vectors. The indexing "xy" exchanges the first two axes of "ij"."""
+    return _shape.meshgrid(inputs, indexing)
+
+
+concat = cat
+moveaxis = movedim

@@ -1,0 +1,253 @@
+"""The table of Tensor's methods."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from mindspore import _native
+from mindspore._functions import creation, elementwise, in_place, indexing, layout, matrix, methods, reduction
+from mindspore._native import TensorBase, Type, arithmetic
+
+if TYPE_CHECKING:
+    from mindspore._native import Tensor
+
+
+def _conversion(dtype: Type) -> Callable[[Tensor], Tensor]:
+    def convert(self: Tensor) -> Tensor:
+        return arithmetic.cast(self, dtype)
+
+    convert.__doc__ = f"Converts to {dtype}."
+    return convert
+
+
+class TensorMethods(TensorBase):
+    """Binds the functions on tensors as methods."""
+
+    abs = elementwise.abs
+    absolute = elementwise.absolute
+    acos = elementwise.acos
+    acosh = elementwise.acosh
+    addcdiv = elementwise.addcdiv
+    addcmul = elementwise.addcmul
+    allclose = elementwise.allclose
+    arccos = elementwise.arccos
+    arccosh = elementwise.arccosh
+    arcsin = elementwise.arcsin
+    arcsinh = elementwise.arcsinh
+    arctan = elementwise.arctan
+    arctan2 = elementwise.arctan2
+    arctanh = elementwise.arctanh
+    asin = elementwise.asin
+    asinh = elementwise.asinh
+    atan = elementwise.atan
+    atan2 = elementwise.atan2
+    atanh = elementwise.atanh
+    bitwise_and = elementwise.bitwise_and
+    bitwise_or = elementwise.bitwise_or
+    bitwise_xor = elementwise.bitwise_xor
+    ceil = elementwise.ceil
+    clamp = elementwise.clamp
+    clip = elementwise.clip
+    conj = elementwise.conj
+    cos = elementwise.cos
+    cosh = elementwise.cosh
+    div = elementwise.div
+    divide = elementwise.divide
+    eq = elementwise.eq
+    equal = elementwise.equal
+    erf = elementwise.erf
+    erfc = elementwise.erfc
+    exp = elementwise.exp
+    expm1 = elementwise.expm1
+    floor = elementwise.floor
+    floor_divide = elementwise.floor_divide
+    fmod = elementwise.fmod
+    frac = elementwise.frac
+    ge = elementwise.ge
+    greater = elementwise.greater
+    greater_equal = elementwise.greater_equal
+    gt = elementwise.gt
+    imag = elementwise.imag
+    inv = elementwise.inv
+    invert = elementwise.invert
+    bitwise_not = elementwise.invert
+    isclose = elementwise.isclose
+    isfinite = elementwise.isfinite
+    isinf = elementwise.isinf
+    isnan = elementwise.isnan
+    le = elementwise.le
+    lerp = elementwise.lerp
+    less = elementwise.less
+    less_equal = elementwise.less_equal
+    log = elementwise.log
+    log1p = elementwise.log1p
+    log2 = elementwise.log2
+    log10 = elementwise.log10
+    logaddexp = elementwise.logaddexp
+    logical_and = elementwise.logical_and
+    logical_not = elementwise.logical_not
+    logical_or = elementwise.logical_or
+    logical_xor = elementwise.logical_xor
+    lt = elementwise.lt
+    masked_fill = elementwise.masked_fill
+    maximum = elementwise.maximum
+    minimum = elementwise.minimum
+    mul = elementwise.mul
+    multiply = elementwise.multiply
+    nan_to_num = elementwise.nan_to_num
+    ne = elementwise.ne
+    neg = elementwise.neg
+    negative = elementwise.negative
+    not_equal = elementwise.not_equal
+    pow = elementwise.pow
+    real = elementwise.real
+    reciprocal = elementwise.reciprocal
+    remainder = elementwise.remainder
+    rsqrt = elementwise.rsqrt
+    sign = elementwise.sign
+    sin = elementwise.sin
+    sinh = elementwise.sinh
+    sqrt = elementwise.sqrt
+    square = elementwise.square
+    sub = elementwise.subtract
+    subtract = elementwise.subtract
+    tan = elementwise.tan
+    true_divide = elementwise.div
+    trunc = elementwise.trunc
+    xlogy = elementwise.xlogy
+
+    amax = reduction.amax
+    amin = reduction.amin
+    logsumexp = reduction.logsumexp
+    norm = reduction.norm
+
+    expand_dims = layout.expand_dims
+    flip = layout.flip
+    is_complex = layout.is_complex
+    is_floating_point = layout.is_floating_point
+    moveaxis = layout.moveaxis
+    movedim = layout.movedim
+    ndimension = layout.rank
+    nelement = layout.numel
+    numel = layout.numel
+    ravel = layout.ravel
+    roll = layout.roll
+    swapaxes = layout.swapaxes
+    swapdims = layout.swapdims
+    t = layout.t
+    tile = layout.tile
+    unbind = layout.unbind
+    unsqueeze = layout.unsqueeze
+
+    clone = creation.deepcopy
+    copy = creation.deepcopy
+
+    argwhere = indexing.argwhere
+    gather_elements = indexing.gather_elements
+    gather_nd = indexing.gather_nd
+    masked_select = indexing.masked_select
+    nonzero = indexing.nonzero
+    topk = indexing.topk
+
+    addmm = matrix.addmm
+    baddbmm = matrix.baddbmm
+    bmm = matrix.bmm
+    ger = matrix.ger
+    matmul = matrix.matmul
+    mm = matrix.mm
+    outer = matrix.outer
+    tril = matrix.tril
+    triu = matrix.triu
+
+    add = methods.add
+    all = methods.all
+    any = methods.any
+    argmax = methods.argmax
+    argmin = methods.argmin
+    argsort = methods.argsort
+    astype = methods.astype
+    broadcast_to = methods.broadcast_to
+    chunk = methods.chunk
+    contiguous = methods.contiguous
+    count_nonzero = methods.count_nonzero
+    cumsum = methods.cumsum
+    diagonal = methods.diagonal
+    expand = methods.broadcast_to
+    expand_as = methods.expand_as
+    flatten = methods.flatten
+    gather = methods.gather
+    index_select = methods.index_select
+    is_contiguous = methods.is_contiguous
+    max = methods.max
+    mean = methods.mean
+    min = methods.min
+    narrow = methods.narrow
+    new_full = methods.new_full
+    new_ones = methods.new_ones
+    new_zeros = methods.new_zeros
+    permute = methods.permute
+    prod = methods.prod
+    repeat = methods.repeat
+    repeat_interleave = methods.repeat_interleave
+    reshape = methods.reshape
+    reshape_as = methods.view_as
+    round = methods.round
+    scatter = methods.scatter
+    scatter_add = methods.scatter_add
+    sigmoid = methods.sigmoid
+    softmax = methods.softmax
+    sort = methods.sort
+    split = methods.split
+    squeeze = methods.squeeze
+    std = methods.std
+    storage_offset = methods.storage_offset
+    stride = methods.stride
+    sum = methods.sum
+    tanh = methods.tanh
+    to = methods.to
+    transpose = methods.transpose
+    type = methods.type
+    type_as = methods.type_as
+    unique = methods.unique
+    var = methods.var
+    view = methods.view
+    view_as = methods.view_as
+    where = methods.where
+
+    add_ = in_place.add_
+    assign_value = in_place.assign_value
+    clamp_ = in_place.clamp_
+    copy_ = in_place.copy_
+    div_ = in_place.div_
+    exp_ = in_place.exp_
+    fill_ = in_place.fill_
+    floor_ = in_place.floor_
+    floor_divide_ = in_place.floor_divide_
+    index_add_ = in_place.index_add_
+    masked_fill_ = in_place.masked_fill_
+    mul_ = in_place.mul_
+    scatter_add_ = in_place.scatter_add_
+    sub_ = in_place.sub_
+    zero_ = in_place.zero_
+
+    __iadd__ = in_place.augmented(TensorBase.__add__)
+    __isub__ = in_place.augmented(TensorBase.__sub__)
+    __imul__ = in_place.augmented(TensorBase.__mul__)
+    __itruediv__ = in_place.augmented(TensorBase.__truediv__)
+    __ifloordiv__ = in_place.augmented(TensorBase.__floordiv__)
+    __imod__ = in_place.augmented(TensorBase.__mod__)
+    __ipow__ = in_place.augmented(TensorBase.__pow__)
+    __iand__ = in_place.augmented(TensorBase.__and__)
+    __ior__ = in_place.augmented(TensorBase.__or__)
+    __ixor__ = in_place.augmented(TensorBase.__xor__)
+
+    bool = _conversion(_native.Bool)
+    byte = _conversion(_native.UInt8)
+    short = _conversion(_native.Int16)
+    int = _conversion(_native.Int32)
+    long = _conversion(_native.Int64)
+    half = _conversion(_native.Float16)
+    bfloat16 = _conversion(_native.BFloat16)
+    float = _conversion(_native.Float32)
+    double = _conversion(_native.Float64)

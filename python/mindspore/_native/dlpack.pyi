@@ -1,0 +1,2 @@
+# Written by scripts/write_stubs.py.
+

@@ -22,19 +22,19 @@ pub(crate) type Values = SmallVec<[Value; 4]>;
 /// Which values the tape holds on to for a primitive's gradient. Shapes and dtypes are always kept.
 #[derive(Clone, Copy)]
 pub(crate) struct Keeps {
-    /// Bit `i` stands for input `i`, and the last bit for all further ones.
+    /// Bit `i` stands for input `i`, and the last bit for all further ones. Likewise for the outputs.
     pub(crate) inputs: u8,
-    pub(crate) outputs: bool,
+    pub(crate) outputs: u8,
 }
 
 impl Keeps {
-    pub(crate) const NOTHING: Keeps = Keeps { inputs: 0, outputs: false };
-    pub(crate) const INPUTS: Keeps = Keeps { inputs: u8::MAX, outputs: false };
-    pub(crate) const OUTPUTS: Keeps = Keeps { inputs: 0, outputs: true };
-    pub(crate) const ALL: Keeps = Keeps { inputs: u8::MAX, outputs: true };
+    pub(crate) const NOTHING: Keeps = Keeps { inputs: 0, outputs: 0 };
+    pub(crate) const INPUTS: Keeps = Keeps { inputs: u8::MAX, outputs: 0 };
+    pub(crate) const OUTPUTS: Keeps = Keeps { inputs: 0, outputs: u8::MAX };
+    pub(crate) const ALL: Keeps = Keeps { inputs: u8::MAX, outputs: u8::MAX };
 
     pub(crate) const fn input(index: usize) -> Keeps {
-        Keeps { inputs: 1 << index, outputs: false }
+        Keeps { inputs: 1 << index, outputs: 0 }
     }
 }
 

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 pub use backward::Recording;
 pub(crate) use backward::{Grad, Grads, Saved, grads};
-pub use tape::{Trace, is_tracing, no_grad};
+pub use tape::{Paused, Trace, is_tracing, no_grad, pause};
 pub(crate) use tape::{Var, may_follow, record, traces_any, watched_var};
 
 use crate::primitive::Values;

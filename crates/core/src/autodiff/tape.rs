@@ -103,7 +103,7 @@ fn push(derivative: Derivative, keeps: Keeps, inputs: &[Value], outputs: &mut [V
             output.var = tape.fresh_var();
         }
         let inputs = inputs.iter().enumerate().map(|(i, input)| Kept::new(input, keeps.inputs >> i.min(7) & 1 == 1));
-        let outputs = outputs.iter().map(|output| Kept::new(output, keeps.outputs));
+        let outputs = outputs.iter().enumerate().map(|(i, output)| Kept::new(output, keeps.outputs >> i.min(7) & 1 == 1));
         tape.entries.push(Arc::new(Entry { derivative, inputs: inputs.collect(), outputs: outputs.collect() }));
     });
 }
@@ -117,16 +117,24 @@ pub(super) fn record_rule(rule: Rule, inputs: Values, outputs: &mut [Value]) {
     push(Derivative::Custom(rule), Keeps::NOTHING, &inputs, outputs, usize::MAX);
 }
 
-/// Runs `body` without taping, so that its results are constants to the gradients being traced.
-pub fn no_grad<T>(body: impl FnOnce() -> T) -> T {
-    struct Resume(u32, Tape);
-    impl Drop for Resume {
-        fn drop(&mut self) {
-            ACTIVE.set(self.0);
-            TAPE.replace(std::mem::take(&mut self.1));
-        }
+/// Taping stays off on its thread until this is dropped.
+pub struct Paused(u32, Tape, PhantomData<*const ()>);
+
+impl Drop for Paused {
+    fn drop(&mut self) {
+        ACTIVE.set(self.0);
+        TAPE.replace(std::mem::take(&mut self.1));
     }
-    let _resume = Resume(ACTIVE.replace(0), TAPE.take());
+}
+
+/// Stops taping, so that results are constants to the gradients being traced. Pauses and traces must nest.
+pub fn pause() -> Paused {
+    Paused(ACTIVE.replace(0), TAPE.take(), PhantomData)
+}
+
+/// Runs `body` during a [`pause`].
+pub fn no_grad<T>(body: impl FnOnce() -> T) -> T {
+    let _paused = pause();
     body()
 }
 

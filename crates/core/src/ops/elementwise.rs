@@ -55,7 +55,7 @@ impl Primitive for Elementwise {
             }
             Sqrt | Rsqrt | Exp | Expm1 | Tan | Tanh | Sigmoid | Relu | Relu6 => Keeps::OUTPUTS,
             Select => Keeps::input(0),
-            Div => Keeps { inputs: 0b10, outputs: true },
+            Div => Keeps { inputs: 0b10, outputs: 1 },
             Pow => Keeps::ALL,
             _ => Keeps::INPUTS,
         }

@@ -1,3 +1,222 @@
 """Saving and loading checkpoints."""
 
-__all__: list[str] = []
+from __future__ import annotations
+
+import functools
+import io
+import os
+import threading
+import warnings
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from mindspore._native import checkpoint
+from mindspore.common.parameter import Parameter
+from mindspore.common.tensor import Tensor
+from mindspore.nn.cell import Cell
+
+__all__ = ["async_ckpt_thread_status", "load_checkpoint", "load_param_into_net", "save_checkpoint"]
+
+_FORMATS = ("ckpt", "safetensors")
+
+_background_save: threading.Thread | None = None
+
+
+def async_ckpt_thread_status() -> bool:
+    """Whether a checkpoint is still being saved in the background."""
+    return _background_save is not None and _background_save.is_alive()
+
+
+def _finish_background_save() -> None:
+    """Every save and load waits for it, so that files change in program order."""
+    if _background_save is not None:
+        _background_save.join()
+
+
+def _check_options(call: str, format: str, choice_func: object, **flags: object) -> None:
+    if format not in _FORMATS:
+        raise ValueError(f"{call}: 'format' must be 'ckpt' or 'safetensors', got {format!r}")
+    if choice_func is not None and not callable(choice_func):
+        raise TypeError(f"{call}: 'choice_func' must be a function of a name, got {choice_func!r}")
+    for name, value in flags.items():
+        if not isinstance(value, bool):
+            raise TypeError(f"{call}: '{name}' must be a bool, got {value!r}")
+
+
+def _path(call: str, name: object) -> str:
+    if not isinstance(name, str | os.PathLike):
+        raise TypeError(f"{call}: 'ckpt_file_name' must be a str or a path, got {name!r}")
+    return os.fsdecode(name)
+
+
+def _named_values(save_obj: object) -> Iterator[tuple[Any, Any]]:
+    if isinstance(save_obj, Cell):
+        save_obj = list(save_obj.get_parameters())
+    if isinstance(save_obj, Mapping):
+        yield from save_obj.items()
+    elif isinstance(save_obj, list | tuple):
+        for item in save_obj:
+            if isinstance(item, Parameter):
+                yield item.name, item
+            elif isinstance(item, Mapping) and {"name", "data"} <= item.keys():
+                yield item["name"], item["data"]
+            else:
+                raise TypeError(
+                    "save_checkpoint: each item of 'save_obj' must be a Parameter or a dict with 'name' and 'data', "
+                    f"got {item!r:.100}"
+                )
+    else:
+        raise TypeError(f"save_checkpoint: 'save_obj' must be a Cell, a list or a dict, got {type(save_obj).__name__}")
+
+
+def _snapshot(name: object, value: object) -> Tensor | str:
+    """What to store for `value`, safe from later changes to it."""
+    if not isinstance(name, str):
+        raise TypeError(f"save_checkpoint: each name must be a str, got {name!r}")
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Tensor):
+        return checkpoint.snapshot(value)
+    if isinstance(value, int | float | np.ndarray | np.generic):
+        return Tensor(value)
+    raise TypeError(f"save_checkpoint: '{name}' must be a tensor, an array, a number or a str, got {value!r:.100}")
+
+
+def save_checkpoint(
+    save_obj: Cell | Sequence[Any] | Mapping[str, Any],
+    ckpt_file_name: str | os.PathLike[str],
+    integrated_save: bool = True,
+    async_save: bool | str = False,
+    append_dict: Mapping[str, Any] | None = None,
+    enc_key: bytes | None = None,
+    enc_mode: str = "AES-GCM",
+    choice_func: Callable[[str], bool] | None = None,
+    crc_check: bool = False,
+    format: str = "ckpt",
+    **kwargs: Any,
+) -> None:
+    """Saves the parameters of a Cell, a list or a dict whose names `choice_func` accepts, and all of `append_dict`.
+
+    The extension of `format` is added to the name if it lacks it. A failure leaves an earlier file as it was.
+    With `async_save`, a thread writes the values that the parameters have now.
+    """
+    global _background_save
+    call = "save_checkpoint"
+    _check_options(call, format, choice_func, integrated_save=integrated_save, crc_check=crc_check)
+    if enc_key is not None:
+        raise NotImplementedError(f"{call}: encryption ('enc_key') is not supported")
+    if given := [name for name, value in kwargs.items() if value not in (None, False)]:
+        raise NotImplementedError(f"{call}: the option '{given[0]}' is not supported")
+    if not isinstance(async_save, bool) and async_save not in ("process", "thread"):
+        error = ValueError if isinstance(async_save, str) else TypeError
+        raise error(f"{call}: 'async_save' must be a bool, 'process' or 'thread', got {async_save!r}")
+    if append_dict is not None and not isinstance(append_dict, Mapping):
+        raise TypeError(f"{call}: 'append_dict' must be a dict, got {append_dict!r:.100}")
+    path = os.path.abspath(_path(call, ckpt_file_name))
+    path += "" if path.endswith(f".{format}") else f".{format}"
+
+    appended = append_dict or {}
+    # A value that is listed twice is saved once. Two values of one name are refused.
+    chosen = {
+        (name, id(value)): (name, value)
+        for name, value in _named_values(save_obj)
+        if name not in appended and (choice_func is None or choice_func(name))
+    }
+    entries = [*chosen.values(), *appended.items()]
+    names, values = [name for name, _ in entries], [_snapshot(*entry) for entry in entries]
+    write = functools.partial(checkpoint.save_checkpoint, path, names, values, format, crc_check)
+    _finish_background_save()
+    if async_save:
+        _background_save = threading.Thread(target=write, name=call, daemon=False)
+        _background_save.start()
+    else:
+        write()
+
+
+def _prefixes(name: str, value: str | Sequence[str] | None) -> tuple[str, ...]:
+    prefixes = () if value is None else (value,) if isinstance(value, str) else value
+    if not isinstance(prefixes, list | tuple) or not all(isinstance(prefix, str) for prefix in prefixes):
+        raise TypeError(f"load_checkpoint: '{name}' must be a str or a list of them, got {value!r}")
+    return tuple(prefixes)
+
+
+def _choice_by_prefix(kept: tuple[str, ...], dropped: tuple[str, ...], name: str) -> bool:
+    return name.startswith(kept or "") and not name.startswith(dropped)
+
+
+def load_checkpoint(
+    ckpt_file_name: str | os.PathLike[str] | io.BytesIO,
+    net: Cell | None = None,
+    strict_load: bool = False,
+    filter_prefix: str | Sequence[str] | None = None,
+    dec_key: bytes | None = None,
+    dec_mode: str = "AES-GCM",
+    specify_prefix: str | Sequence[str] | None = None,
+    choice_func: Callable[[str], bool] | None = None,
+    crc_check: bool = False,
+    remove_redundancy: bool = False,
+    format: str = "ckpt",
+) -> dict[str, Any]:
+    """The Parameters and strings of a checkpoint by name. They are also loaded into `net`, if that is given.
+
+    Either `choice_func` or the two prefix arguments choose among the names. A checksum in the file is always
+    verified; `crc_check` warns if there is none.
+    """
+    call = "load_checkpoint"
+    _check_options(call, format, choice_func, strict_load=strict_load, crc_check=crc_check)
+    if dec_key is not None:
+        raise NotImplementedError(f"{call}: decryption ('dec_key') is not supported")
+    if remove_redundancy:
+        raise NotImplementedError(f"{call}: 'remove_redundancy' is not supported")
+    kept, dropped = _prefixes("specify_prefix", specify_prefix), _prefixes("filter_prefix", filter_prefix)
+    if kept or dropped:
+        choice_func = functools.partial(_choice_by_prefix, kept, dropped)
+
+    _finish_background_save()
+    source: str | bytes
+    if isinstance(ckpt_file_name, io.BytesIO):
+        source, shown = ckpt_file_name.getvalue(), "the BytesIO"
+    else:
+        source = _path(call, ckpt_file_name)
+        shown = f"'{source}'"
+        if not os.path.isfile(source):
+            raise ValueError(f"{call}: the file {shown} does not exist")
+        format = "safetensors" if source.lower().endswith(".safetensors") else format
+    entries, has_checksum = checkpoint.load_checkpoint(source, format, choice_func)
+    if not entries:
+        raise ValueError(f"{call}: {shown} has no parameters" + (" with the chosen names" if choice_func else ""))
+    if crc_check and not has_checksum:
+        warnings.warn(f"{call}: {shown} has no checksum to verify", stacklevel=2)
+    loaded = {name: value if isinstance(value, str) else Parameter(value, name=name) for name, value in entries}
+    if net is not None:
+        load_param_into_net(net, loaded, strict_load)
+    return loaded
+
+
+def load_param_into_net(
+    net: Cell, parameter_dict: Mapping[str, Any], strict_load: bool = False, remove_redundancy: bool = False
+) -> tuple[list[str], list[str]]:
+    """Assigns each of `net`'s parameters the value of its name. On an error, none of them is changed.
+
+    Unless `strict_load` is set, floats and integers may differ in width, and the dict's names may have a prefix such
+    as "backbone.". Returns the names of the parameters that were not loaded, and of the values that were not used.
+    """
+    call = "load_param_into_net"
+    if not isinstance(net, Cell):
+        raise TypeError(f"{call}: 'net' must be a Cell, got {type(net).__name__}")
+    if not isinstance(parameter_dict, Mapping):
+        raise TypeError(f"{call}: 'parameter_dict' must be a dict, got {type(parameter_dict).__name__}")
+    for name, value in parameter_dict.items():
+        if not isinstance(name, str) or not isinstance(value, Tensor | str):
+            raise TypeError(f"{call}: 'parameter_dict' must map names to Parameters, got {name!r}: {value!r:.100}")
+    if remove_redundancy:
+        raise NotImplementedError(f"{call}: 'remove_redundancy' is not supported")
+    parameters = list(net.get_parameters())
+    names = [parameter.name for parameter in parameters]
+    keys, values = list(parameter_dict), list(parameter_dict.values())
+    missing, unused = checkpoint.load_param_into_net(names, parameters, keys, values, strict_load)
+    if missing:
+        warnings.warn(f"{call}: {len(missing)} parameters are not in the checkpoint: {missing!s:.500}", stacklevel=2)
+    return list(missing), list(unused)

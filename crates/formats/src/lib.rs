@@ -1,0 +1,10 @@
+//! The files that rustspore exchanges with MindSpore.
+
+#![forbid(unsafe_code)]
+
+#[cfg(target_endian = "big")]
+compile_error!("the file formats hold little-endian numbers, and tensors are written as they lie in memory");
+
+pub mod checkpoint;
+mod files;
+mod wire;

@@ -1,0 +1,84 @@
+//! Saving, loading and restoring checkpoints.
+
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
+
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use rustspore_core::{Result, Tensor, runtime};
+use rustspore_formats::checkpoint::{self, Checkpoint, Entry, Format, Item};
+
+use crate::bind::bind;
+use crate::convert::{FromPython, ToPython, from_python};
+use crate::errors::{Failure, Outcome};
+
+/// A path, or the bytes of a file.
+enum Source {
+    Path(PathBuf),
+    Bytes(PyBackedBytes),
+}
+
+from_python! {
+    Item, "Tensor | str", |object| Ok(match Tensor::from_python(object)? {
+        Some(tensor) => Some(Item::Tensor(tensor)),
+        None => String::from_python(object)?.map(Item::Text),
+    });
+    Format, "str", |object| Ok(match String::from_python(object)?.as_deref() {
+        Some("ckpt") => Some(Format::Ckpt),
+        Some("safetensors") => Some(Format::Safetensors),
+        _ => None,
+    });
+    Source, "str | bytes", |object| Ok(match object.extract() {
+        Ok(bytes) => Some(Source::Bytes(bytes)),
+        Err(_) => PathBuf::from_python(object)?.map(Source::Path),
+    });
+}
+
+impl ToPython for Item {
+    fn hint() -> String {
+        <Item as FromPython>::hint()
+    }
+
+    fn to_python(self, py: Python<'_>) -> PyResult<Py<PyAny>> {
+        match self {
+            Item::Tensor(tensor) => tensor.to_python(py),
+            Item::Text(text) => text.to_python(py),
+        }
+    }
+}
+
+fn pairs<T>(names: Vec<String>, values: Vec<T>) -> Vec<(String, T)> {
+    names.into_iter().zip(values).collect()
+}
+
+/// Waiting for the disk is always worth releasing the interpreter for.
+fn on_disk<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+    runtime::blocking(usize::MAX, work)
+}
+
+fn load(source: Source, format: Format, filter: Option<Py<PyAny>>) -> Result<(Vec<Entry>, bool)> {
+    let mut wanted = |name: &str| {
+        let Some(filter) = &filter else { return Ok(true) };
+        Ok(Python::attach(|py| filter.call1(py, (name,))?.is_truthy(py)).map_err(Failure::from)?)
+    };
+    let Checkpoint { entries, has_checksum } = on_disk(|| match &source {
+        Source::Path(path) => checkpoint::load(path, format, &mut wanted),
+        Source::Bytes(bytes) => checkpoint::read(Cursor::new(bytes), Path::new("BytesIO"), format, &mut wanted),
+    })?;
+    Ok((entries, has_checksum))
+}
+
+fn restore(parameters: &[(String, Tensor)], entries: &[Entry], strict: bool) -> Outcome<(Vec<String>, Vec<String>)> {
+    let unmatched = checkpoint::restore(parameters, entries, strict)?;
+    Ok((unmatched.parameters, unmatched.entries))
+}
+
+bind! {
+    mod checkpoint;
+    snapshot(input: Tensor) => input.detach().and_then(|copy| Tensor::from_array(copy.array()?));
+    save_checkpoint(path: PathBuf, names: Vec<String>, values: Vec<Item>, format: Format, crc_check: bool) =>
+        on_disk(|| checkpoint::save(path, &pairs(names, values), format, crc_check));
+    load_checkpoint(source: Source, format: Format, choice_func: Option<Py<PyAny>>) => load(source, format, choice_func);
+    load_param_into_net(names: Vec<String>, parameters: Vec<Tensor>, keys: Vec<String>, values: Vec<Item>, strict_load: bool) =>
+        restore(&pairs(names, parameters), &pairs(keys, values), strict_load);
+}

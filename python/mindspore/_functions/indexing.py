@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from mindspore._native import Int32, Int64, arithmetic, indexing, shape, sorting
+from mindspore._native import arithmetic, indexing, shape, sorting
 
 if TYPE_CHECKING:
     from mindspore._native import Ints, Operand, Tensor
@@ -141,4 +141,4 @@ def topk(
 
 def unique(input: Tensor) -> tuple[Tensor, Tensor]:
     """The distinct elements in order of first appearance, and the position of each element among them."""
-    return sorting.unique(input, Int64 if getattr(input, "dtype", None) is Int64 else Int32)
+    return sorting.unique(input)

@@ -7,6 +7,7 @@ mod layers;
 mod matrix;
 mod reduction;
 mod shape;
+mod sorting;
 
 use pyo3::prelude::*;
 
@@ -18,5 +19,5 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     matrix::register(module)?;
     reduction::register(module)?;
     shape::register(module)?;
-    crate::bind::submodule(module, "sorting", String::new()).map(drop)
+    sorting::register(module)
 }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 __all__ = ["Primitive"]
@@ -24,6 +25,9 @@ class Primitive:
     A subclass keeps its settings as attributes, and need not call this constructor.
     """
 
+    name = "Primitive"
+    __call__: Callable[..., Any]
+
     def __init__(self, name: str | None = None) -> None:
         if name is not None:
             self.name = name
@@ -32,14 +36,9 @@ class Primitive:
         if "name" not in vars(cls):
             cls.name = cls.__name__
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        raise NotImplementedError(f"the operator {self.name} has no implementation")
-
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value}" for name, value in self.attrs.items())
         return f"Prim[{self.name}]<{settings}>" if settings else f"Prim[{self.name}]"
-
-    name = "Primitive"
 
     @property
     def attrs(self) -> dict[str, Any]:

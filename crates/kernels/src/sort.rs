@@ -117,8 +117,11 @@ impl<T: Keyed> Rows<'_, T> {
         let cost = if selects { 1 } else { SORT_COST };
         // Threads take whole rows, unless there are too few and each is long enough to share.
         let within = task_count(self.len, 1).min(if selects { self.len / (self.keep * SELECTIVE) } else { usize::MAX });
-        let (tasks, within) =
-            if count < crate::threads::count() && within > 1 { (1, within) } else { (task_count(count, self.len * cost), 1) };
+        let (tasks, within) = if count < crate::threads::count() && within > 1 {
+            (1, within)
+        } else {
+            (task_count(count, self.len * cost), 1)
+        };
         if selects {
             for_each(tasks, &|task| {
                 let (mut least, mut found) = (Vec::new(), Vec::new());
@@ -179,7 +182,9 @@ impl<T: Keyed> Rows<'_, T> {
                 run.sort_unstable_by_key(|&word| (key(x[word as u32 as usize]), word));
             }
         }
-        let emit = |places: std::ops::Range<usize>| self.emit(row, places.start, sorted[places].iter().map(|&word| word as u32));
+        let emit = |places: std::ops::Range<usize>| {
+            self.emit(row, places.start, sorted[places].iter().map(|&word| word as u32))
+        };
         if tasks > 1 { for_ranges(self.keep, 2, &emit) } else { emit(0..self.keep) }
     }
 
@@ -211,14 +216,13 @@ impl<T: Keyed> Rows<'_, T> {
     fn find(&self, x: &[T], start: usize, least: &mut Vec<T::Key>, found: &mut Vec<Candidate<T>>) {
         const BLOCK: usize = 32;
         let (flip, keep) = (self.flip, self.keep);
-        let columns = (3 * keep).next_multiple_of(BLOCK).min(x.len());
+        let columns = (3 * keep).max(x.len().isqrt()).next_multiple_of(2 * BLOCK).min(x.len());
         least.clear();
         least.resize(columns, !T::Key::default());
         let minima = &mut least[..];
-        // Leaving out the elements after the last whole block only loosens the bound.
         dispatch!(_ => for line in x.chunks(columns) {
-            for (least, block) in minima.as_chunks_mut::<BLOCK>().0.iter_mut().zip(line.as_chunks::<BLOCK>().0) {
-                *least = std::array::from_fn(|lane| least[lane].min(block[lane].key() ^ flip));
+            for (least, x) in minima.iter_mut().zip(line) {
+                *least = (*least).min(x.key() ^ flip);
             }
         });
         let bound = *least.select_nth_unstable(keep - 1).1;

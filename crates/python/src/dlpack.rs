@@ -205,7 +205,8 @@ fn import<M: Managed>(capsule: &Bound<'_, PyCapsule>) -> Outcome<Option<Tensor>>
     ensure!(first.addr().is_multiple_of(alignment), Value, "the elements must be aligned to {alignment} bytes");
     // SAFETY: the capsule is live and the name static. From here on, the tensor is ours to release.
     unsafe { ffi::PyCapsule_SetName(capsule.as_ptr(), M::NAMES[1].as_ptr()) };
-    let owner = Py::new(capsule.py(), ForeignMemory { address: managed.as_ptr().expose_provenance(), release: release::<M> })?;
+    let owner =
+        Py::new(capsule.py(), ForeignMemory { address: managed.as_ptr().expose_provenance(), release: release::<M> })?;
     // SAFETY: the producer keeps the aligned elements valid until they are released, and read-only ones are copied.
     let array = unsafe { Array::foreign(first, dtype, &shape, &strides, Box::new(owner)) };
     let array = if is_writable { array } else { array.copied().map_err(rustspore_core::Error::from)? };

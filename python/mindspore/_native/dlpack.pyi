@@ -1,2 +1,6 @@
 # Written by scripts/write_stubs.py.
+from typing import Any
+from mindspore._native import Tensor
 
+def to_dlpack(input: Tensor, versioned: bool, /) -> Any: ...
+def from_dlpack(ext_tensor: Any, /) -> Tensor: ...

@@ -103,7 +103,8 @@ fn push(derivative: Derivative, keeps: Keeps, inputs: &[Value], outputs: &mut [V
             output.var = tape.fresh_var();
         }
         let inputs = inputs.iter().enumerate().map(|(i, input)| Kept::new(input, keeps.inputs >> i.min(7) & 1 == 1));
-        let outputs = outputs.iter().enumerate().map(|(i, output)| Kept::new(output, keeps.outputs >> i.min(7) & 1 == 1));
+        let outputs =
+            outputs.iter().enumerate().map(|(i, output)| Kept::new(output, keeps.outputs >> i.min(7) & 1 == 1));
         tape.entries.push(Arc::new(Entry { derivative, inputs: inputs.collect(), outputs: outputs.collect() }));
     });
 }

@@ -68,7 +68,8 @@ impl Groups {
 
     /// Groups the rows of a matrix. Each round numbers pairs of columns, and so halves them.
     fn of_rows(matrix: &Tensor, by_value: bool) -> Result<Groups> {
-        let mut rows = if matrix.size() > 0 { matrix.clone() } else { Tensor::zeros(&[matrix.shape()[0], 1], DType::I64)? };
+        let mut rows =
+            if matrix.size() > 0 { matrix.clone() } else { Tensor::zeros(&[matrix.shape()[0], 1], DType::I64)? };
         while let columns @ 2.. = rows.shape()[1] {
             let Groups { firsts, numbers } = Groups::new(&rows, true)?;
             let even = numbers.pad(&[[0, columns as isize % 2]], 0)?;
@@ -80,7 +81,13 @@ impl Groups {
 }
 
 impl Tensor {
-    fn first_in_order(&self, name: &str, axis: isize, keep: Option<usize>, descending: bool) -> Result<(Tensor, Tensor)> {
+    fn first_in_order(
+        &self,
+        name: &str,
+        axis: isize,
+        keep: Option<usize>,
+        descending: bool,
+    ) -> Result<(Tensor, Tensor)> {
         check::ordered("input", self)?;
         let axis = check::axis(name, axis, self.shape())?;
         let len = self.shape().get(axis).copied().unwrap_or(1);

@@ -1,1 +1,344 @@
-//! Random tensors.
+//! Random tensors, and the process-wide seed.
+//!
+//! Each tensor takes one [`Draw`], which alone decides its elements: they are the same captured or not, on any
+//! thread count and on any instruction set.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+
+use rustspore_kernels::random::{self as kernel, Stream};
+
+use crate::check::Tuple;
+use crate::ops::{composite, named, select};
+use crate::primitive::{Inputs, Metas, Outputs, Primitive, apply, one, unpack};
+use crate::value::Meta;
+use crate::{Array, DType, Error, ErrorKind, Operand, Result, Scalar, Tensor, check, ensure};
+
+/// Everything that decides the coming draws.
+#[derive(Clone, Debug)]
+pub struct State {
+    seed: Option<u64>,
+    next: Stream,
+    /// How many draws each op's own seed has given.
+    counts: BTreeMap<u64, u64>,
+}
+
+impl State {
+    fn new(seed: Option<u64>) -> State {
+        let key = seed.unwrap_or_else(|| RandomState::new().hash_one(()));
+        State { seed, next: Stream { key, number: 0 }, counts: BTreeMap::new() }
+    }
+}
+
+fn global() -> MutexGuard<'static, State> {
+    static STATE: LazyLock<Mutex<State>> = LazyLock::new(|| Mutex::new(State::new(None)));
+    STATE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Makes all further draws repeatable. Without it, each process draws differently.
+pub fn set_seed(seed: u64) {
+    *global() = State::new(Some(seed));
+}
+
+/// What [`set_seed`] was last given.
+pub fn seed() -> Option<u64> {
+    global().seed
+}
+
+/// The generator as it stands, for [`set_state`] to repeat the draws from here on.
+pub fn state() -> State {
+    global().clone()
+}
+
+/// Goes back to a [`state`].
+pub fn set_state(state: State) {
+    *global() = state;
+}
+
+/// A fresh seed for another generator, such as a dataset's shuffling. It follows [`set_seed`].
+pub fn draw_seed() -> u64 {
+    Draw::fresh().0.bits(0)
+}
+
+/// The randomness for one tensor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Draw(Stream);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Distribution {
+    Uniform,
+    Normal,
+    TruncatedNormal,
+    Mask,
+    Integers,
+    Permutation,
+}
+
+/// Input: the [`Draw::words`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Random {
+    distribution: Distribution,
+    output: Meta,
+}
+
+fn from_words(words: &Array) -> (Stream, [u64; 2]) {
+    let &[key, number, first, second] = words.as_slice() else { unreachable!("a draw has four words") };
+    (Stream { key, number }, [first, second])
+}
+
+impl Primitive for Random {
+    fn infer(&self, _inputs: &[&Meta]) -> Metas {
+        [self.output.clone()].into()
+    }
+
+    fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
+        let ((stream, parameters), Meta { shape, dtype }) = (from_words(&inputs[0]), &self.output);
+        let floats = parameters.map(f64::from_bits);
+        one(match self.distribution {
+            Distribution::Uniform => kernel::uniform(stream, shape, *dtype),
+            Distribution::Normal => kernel::normal(stream, shape, *dtype),
+            Distribution::TruncatedNormal => kernel::truncated_normal(stream, shape, *dtype, floats),
+            Distribution::Mask => kernel::mask(stream, shape, floats[0]),
+            Distribution::Integers => kernel::integers(stream, shape, parameters[0] as i64, parameters[1] as i64),
+            Distribution::Permutation => kernel::permutation(stream, shape[0]),
+        }?)
+    }
+}
+
+/// Inputs: the [`Draw::words`] and a matrix of `F64` weights.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Multinomial {
+    count: usize,
+    replacement: bool,
+}
+
+impl Primitive for Multinomial {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        [Meta::new(&[inputs[1].shape[0], self.count], DType::I64)].into()
+    }
+
+    fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
+        let [words, weights] = unpack(inputs);
+        let (weights, needed) = (weights.contiguous()?, if self.replacement { 1 } else { self.count });
+        let rejected = |message: String| Err(Error::new(ErrorKind::Value, message).in_call("multinomial"));
+        for row in weights.as_slice::<f64>().chunks(weights.shape()[1]) {
+            if let Some(weight) = row.iter().find(|weight| !(0.0..f64::INFINITY).contains(*weight)) {
+                return rejected(format!("'input' must be finite and not negative, got {weight}"));
+            }
+            let positive = row.iter().filter(|&&weight| weight > 0.0).count();
+            if positive < needed {
+                return rejected(format!("each row of 'input' must have {needed} positive weight(s), got {positive}"));
+            }
+        }
+        one(kernel::multinomial(from_words(&words).0, &weights, self.count, self.replacement)?)
+    }
+
+    fn is_fallible(&self) -> bool {
+        true
+    }
+}
+
+pub(crate) fn check_probability(name: &str, probability: f64) -> Result<()> {
+    ensure!((0.0..=1.0).contains(&probability), Value, "'{name}' must be in [0, 1], got {probability}");
+    Ok(())
+}
+
+fn check_float(dtype: DType) -> Result<()> {
+    ensure!(dtype.is_float(), Value, "'dtype' must be a floating-point dtype, got {dtype}");
+    Ok(())
+}
+
+/// Requires that `dtype` holds `number` and, with it, every integer nearer to zero.
+fn check_holds(dtype: DType, number: i64) -> Result<()> {
+    let holds = match dtype {
+        DType::F16 => number.unsigned_abs() <= 1 << 11,
+        DType::BF16 => number.unsigned_abs() <= 1 << 8,
+        DType::F32 | DType::C64 => number.unsigned_abs() <= 1 << 24,
+        DType::F64 | DType::C128 => number.unsigned_abs() <= 1 << 53,
+        _ => Array::scalar(dtype, Scalar::Int(number)).first().to_f64() == number as f64,
+    };
+    ensure!(holds, Value, "'dtype' must hold every number up to {number}, got {dtype}");
+    Ok(())
+}
+
+/// The shape that `shape` and the shapes of a distribution's parameters broadcast to.
+fn common_shape(shape: &[usize], parameters: [&Operand; 2]) -> Result<crate::Shape> {
+    check::broadcast(&check::broadcast(shape, parameters[0].shape())?, parameters[1].shape())
+}
+
+impl Draw {
+    /// The next draw of the process-wide generator.
+    pub fn fresh() -> Draw {
+        let next = &mut global().next;
+        next.number += 1;
+        Draw(*next)
+    }
+
+    /// The next draw of the sequence that belongs to `seed`, whatever else has been drawn. [`set_seed`] restarts it.
+    pub fn next_of(seed: u64) -> Draw {
+        let state = &mut *global();
+        let count = state.counts.entry(seed).or_default();
+        *count += 1;
+        Draw::fixed(Stream { key: seed, number: 0 }.bits(state.seed.unwrap_or(0)), *count)
+    }
+
+    /// The draw that `seed` and `number` alone decide.
+    pub fn fixed(seed: u64, number: u64) -> Draw {
+        // Counting down keeps these apart from the draws that `set_seed(seed)` leads to.
+        Draw(Stream { key: seed, number: !number })
+    }
+
+    /// The draw and two parameters as an input, so that a plan serves every draw.
+    fn words(self, [first, second]: [u64; 2]) -> Result<Tensor> {
+        Tensor::from_slice(&[self.0.key, self.0.number, first, second], &[4])
+    }
+
+    fn sample(self, distribution: Distribution, parameters: [u64; 2], shape: &[usize], dtype: DType) -> Result<Tensor> {
+        apply(&Random { distribution, output: Meta::new(shape, dtype) }, &[&self.words(parameters)?])
+    }
+
+    /// Uniform in `[0, 1)`.
+    pub fn rand(self, shape: &[usize], dtype: DType) -> Result<Tensor> {
+        named("rand", || match dtype {
+            DType::F32 | DType::F64 => self.sample(Distribution::Uniform, [0; 2], shape, dtype),
+            _ => self.uniform(shape, 0, 1, dtype),
+        })
+    }
+
+    /// Uniform in `[low, high)`. The bounds broadcast with `shape`.
+    pub fn uniform(
+        self,
+        shape: &[usize],
+        low: impl Into<Operand>,
+        high: impl Into<Operand>,
+        dtype: DType,
+    ) -> Result<Tensor> {
+        let (low, high, wide) = (low.into(), high.into(), dtype.computed_as());
+        composite("uniform", || {
+            check_float(dtype)?;
+            let shares = self.rand(&common_shape(shape, [&low, &high])?, wide)?;
+            let (low, high) = (low.into_dtype(wide)?, high.into_dtype(wide)?);
+            let values = shares.mul_add(high.sub(&low)?, &low)?.cast(dtype)?;
+            // Rounding can reach the open end.
+            select(&values.eq(high.cast(dtype)?)?, low.cast(dtype)?, &values)
+        })
+    }
+
+    /// Standard normal.
+    pub fn randn(self, shape: &[usize], dtype: DType) -> Result<Tensor> {
+        named("randn", || {
+            check_float(dtype)?;
+            self.sample(Distribution::Normal, [0; 2], shape, dtype.computed_as())?.cast(dtype)
+        })
+    }
+
+    /// Normal. The parameters broadcast with `shape`, and gradients reach them.
+    pub fn normal(
+        self,
+        shape: &[usize],
+        mean: impl Into<Operand>,
+        stddev: impl Into<Operand>,
+        dtype: DType,
+    ) -> Result<Tensor> {
+        let (mean, stddev) = (mean.into(), stddev.into());
+        composite("normal", || {
+            check_float(dtype)?;
+            let known = stddev.scalar().map_or(0.0, Scalar::to_f64);
+            ensure!(known >= 0.0, Value, "the standard deviation must not be negative, got {known}");
+            self.randn(&common_shape(shape, [&mean, &stddev])?, dtype.computed_as())?.mul_add(stddev, mean)?.cast(dtype)
+        })
+    }
+
+    /// Normal, given that the value lies within `bounds`. These are values, not multiples of `stddev`.
+    pub fn truncated_normal(
+        self,
+        shape: &[usize],
+        mean: f64,
+        stddev: f64,
+        bounds: [f64; 2],
+        dtype: DType,
+    ) -> Result<Tensor> {
+        composite("truncated_normal", || {
+            check_float(dtype)?;
+            let [low, high] = bounds;
+            ensure!(
+                stddev > 0.0 && (stddev + mean).is_finite(),
+                Value,
+                "the mean must be finite and the standard deviation positive, got {mean} and {stddev}"
+            );
+            ensure!(low < high, Value, "the lower bound must be below the upper one, got {low} and {high}");
+            let standard = bounds.map(|bound| ((bound - mean) / stddev).to_bits());
+            let values = self.sample(Distribution::TruncatedNormal, standard, shape, dtype.computed_as())?;
+            values.mul_add(stddev, mean)?.clamp(Some(low.into()), Some(high.into()))?.cast(dtype)
+        })
+    }
+
+    /// Booleans that hold with `probability`: a number, or a tensor that broadcasts to `shape`.
+    pub fn bernoulli(self, shape: &[usize], probability: impl Into<Operand>) -> Result<Tensor> {
+        named("bernoulli", || match probability.into() {
+            Operand::Scalar(number) => {
+                check_probability("p", number.to_f64())?;
+                self.sample(Distribution::Mask, [number.to_f64().to_bits(), 0], shape, DType::Bool)
+            }
+            Operand::Tensor(each) => {
+                check::floating("p", &each)?;
+                check::broadcasts_to("p", &each, shape)?;
+                if each.size() > 0 {
+                    check_probability("p", each.amin(&[], false)?.item()?.to_f64())?;
+                    check_probability("p", each.amax(&[], false)?.item()?.to_f64())?;
+                }
+                self.rand(shape, each.dtype().computed_as())?.lt(each)
+            }
+        })
+    }
+
+    /// Integers in `low..high`.
+    pub fn randint(self, shape: &[usize], low: i64, high: i64, dtype: DType) -> Result<Tensor> {
+        named("randint", || {
+            ensure!(low < high, Value, "'low' must be less than 'high', got {low} and {high}");
+            check_holds(dtype, low)?;
+            check_holds(dtype, high - 1)?;
+            self.sample(Distribution::Integers, [low as u64, high as u64], shape, DType::I64)?.cast(dtype)
+        })
+    }
+
+    /// `0..len` in random order.
+    pub fn randperm(self, len: usize, dtype: DType) -> Result<Tensor> {
+        named("randperm", || {
+            check::shape(&[len])?;
+            check_holds(dtype, len.saturating_sub(1) as i64)?;
+            self.sample(Distribution::Permutation, [0; 2], &[len], DType::I64)?.cast(dtype)
+        })
+    }
+
+    /// `input` with its first axis in random order.
+    pub fn shuffle(self, input: &Tensor) -> Result<Tensor> {
+        composite("shuffle", || match input.shape().first() {
+            Some(&len) => input.taken(0, &self.randperm(len, DType::I64)?),
+            None => input.copy(),
+        })
+    }
+
+    /// `count` positions, as `I64`, from a vector of weights or from each row of a matrix. They need not sum to one.
+    pub fn multinomial(self, weights: &Tensor, count: usize, replacement: bool) -> Result<Tensor> {
+        composite("multinomial", || {
+            check::ordered("input", weights)?;
+            let (rows, len) = match *weights.shape() {
+                [len] if len > 0 => (1, len),
+                [rows, len] if len > 0 => (rows, len),
+                ref shape => {
+                    crate::fail!(Value, "'input' must be one or more rows of weights, got shape {}", Tuple(shape))
+                }
+            };
+            ensure!(
+                replacement || count <= len,
+                Value,
+                "without replacement, 'num_samples' must be at most {len}, got {count}"
+            );
+            let matrix = weights.detach()?.cast(DType::F64)?.reshaped(&[rows, len])?;
+            let chosen = apply(&Multinomial { count, replacement }, &[&self.words([0; 2])?, &matrix])?;
+            if weights.rank() == 1 { chosen.reshaped(&[count]) } else { Ok(chosen) }
+        })
+    }
+}

@@ -1,0 +1,163 @@
+//! Activations that are composed of element-wise ops. Those with a kernel of their own are methods of [`Tensor`].
+
+use crate::check::Tuple;
+use crate::ops::{composite, select};
+use crate::random::Draw;
+use crate::{Result, Tensor, check, ensure};
+
+/// Runs `body` on a floating-point `x`, in at least single precision, and rounds once at the end.
+pub(super) fn widened(name: &'static str, x: &Tensor, body: impl FnOnce(&Tensor) -> Result<Tensor>) -> Result<Tensor> {
+    composite(name, || {
+        check::floating("input", x)?;
+        body(&x.cast(x.dtype().computed_as())?)?.cast(x.dtype())
+    })
+}
+
+/// `log(1 + exp(x))` without overflow. Both selections take one side at zero, so the derivatives are right there.
+pub(super) fn log1p_exp(x: &Tensor) -> Result<Tensor> {
+    let negative = x.lt(0)?;
+    select(&negative, 0, x)?.add(select(&negative, x, x.neg()?)?.exp()?.log1p()?)
+}
+
+fn exponential_below_zero(x: &Tensor, scale: f64, width: f64) -> Result<Tensor> {
+    // The unused branch must not overflow, as its zero gradient would become NaN.
+    let below = x.minimum(0)?;
+    select(&x.gt(0)?, x, if width == 1.0 { below } else { below.div(width)? }.expm1()?.mul(scale)?)
+}
+
+/// `x` above zero, and `alpha * (exp(x) - 1)` below.
+pub fn elu(x: &Tensor, alpha: f64) -> Result<Tensor> {
+    widened("elu", x, |x| exponential_below_zero(x, alpha, 1.0))
+}
+
+/// `x` above zero, and `alpha * (exp(x / alpha) - 1)` below.
+pub fn celu(x: &Tensor, alpha: f64) -> Result<Tensor> {
+    widened("celu", x, |x| {
+        ensure!(alpha != 0.0, Value, "'alpha' must not be zero");
+        exponential_below_zero(x, alpha, alpha)
+    })
+}
+
+/// The self-normalising [`elu`] of Klambauer et al.
+pub fn selu(x: &Tensor) -> Result<Tensor> {
+    widened("selu", x, |x| exponential_below_zero(x, 1.673_263_242_354_377_2, 1.0)?.mul(1.050_700_987_355_480_5))
+}
+
+/// `x` above zero, and `alpha * x` below.
+pub fn leaky_relu(x: &Tensor, alpha: f64) -> Result<Tensor> {
+    composite("leaky_relu", || select(&x.gt(0)?, x, x.mul(alpha)?))
+}
+
+/// [`leaky_relu`] with a learnt slope: one for all, or one per channel (axis 1).
+pub fn prelu(x: &Tensor, weight: &Tensor) -> Result<Tensor> {
+    widened("prelu", x, |x| {
+        let channels = x.shape().get(1).copied().unwrap_or(1);
+        ensure!(
+            weight.rank() <= 1 && [1, channels].contains(&weight.size()),
+            Value,
+            "'weight' must have one value, or one per channel of an input of shape {}, got shape {}",
+            Tuple(x.shape()),
+            Tuple(weight.shape())
+        );
+        select(&x.gt(0)?, x, x.mul(super::layer::per_channel(&weight.cast(x.dtype())?, x.rank())?)?)
+    })
+}
+
+/// [`leaky_relu`] with a slope that each element draws from `[lower, upper)`.
+pub fn rrelu(x: &Tensor, lower: f64, upper: f64) -> Result<Tensor> {
+    widened("rrelu", x, |x| {
+        ensure!(lower <= upper, Value, "'lower' must be at most 'upper', got {lower} and {upper}");
+        select(&x.ge(0)?, x, x.mul(Draw::fresh().uniform(x.shape(), lower, upper, x.dtype())?)?)
+    })
+}
+
+/// `x * sigmoid(x)`.
+pub fn silu(x: &Tensor) -> Result<Tensor> {
+    widened("silu", x, |x| x.mul(x.sigmoid()?))
+}
+
+/// `x * sigmoid(1.702 * x)`.
+pub fn fast_gelu(x: &Tensor) -> Result<Tensor> {
+    widened("fast_gelu", x, |x| x.mul(x.mul(1.702)?.sigmoid()?))
+}
+
+/// `x * tanh(softplus(x))`.
+pub fn mish(x: &Tensor) -> Result<Tensor> {
+    widened("mish", x, |x| x.mul(log1p_exp(x)?.tanh()?))
+}
+
+/// `log(1 + exp(beta * x)) / beta`, or just `x` where `beta * x` exceeds `threshold`.
+pub fn softplus(x: &Tensor, beta: f64, threshold: f64) -> Result<Tensor> {
+    widened("softplus", x, |x| {
+        ensure!(beta != 0.0, Value, "'beta' must not be zero");
+        let scaled = x.mul(beta)?;
+        select(&scaled.gt(threshold)?, x, log1p_exp(&scaled)?.div(beta)?)
+    })
+}
+
+/// `log(sigmoid(x))`, without its underflow.
+pub fn logsigmoid(x: &Tensor) -> Result<Tensor> {
+    widened("logsigmoid", x, |x| log1p_exp(&x.neg()?)?.neg())
+}
+
+/// `x / (1 + |x|)`.
+pub fn softsign(x: &Tensor) -> Result<Tensor> {
+    widened("softsign", x, |x| x.div(x.abs()?.add(1)?))
+}
+
+/// `x - tanh(x)`.
+pub fn tanhshrink(x: &Tensor) -> Result<Tensor> {
+    composite("tanhshrink", || x.sub(x.tanh()?))
+}
+
+/// `relu6(x + 3) / 6`.
+pub fn hardsigmoid(x: &Tensor) -> Result<Tensor> {
+    widened("hardsigmoid", x, |x| x.add(3)?.relu6()?.div(6))
+}
+
+/// `x * hardsigmoid(x)`.
+pub fn hardswish(x: &Tensor) -> Result<Tensor> {
+    widened("hardswish", x, |x| x.mul(hardsigmoid(x)?))
+}
+
+/// `x` limited to between `min` and `max`, in its own dtype.
+pub fn hardtanh(x: &Tensor, min: f64, max: f64) -> Result<Tensor> {
+    composite("hardtanh", || {
+        ensure!(min <= max, Value, "'min_val' must be at most 'max_val', got {min} and {max}");
+        let wide = if x.dtype().is_inexact() { x.clone() } else { x.cast(crate::DType::F64)? };
+        wide.clamp(Some(min.into()), Some(max.into()))?.cast(x.dtype())
+    })
+}
+
+/// Zero where `|x|` is at most `width`, and `x` elsewhere.
+pub fn hardshrink(x: &Tensor, width: f64) -> Result<Tensor> {
+    widened("hardshrink", x, |x| select(&x.abs()?.le(width)?, 0, x))
+}
+
+/// `x` moved towards zero by up to `width`.
+pub fn softshrink(x: &Tensor, width: f64) -> Result<Tensor> {
+    widened("softshrink", x, |x| {
+        ensure!(width >= 0.0, Value, "'lambd' must not be negative, got {width}");
+        x.sub(hardtanh(x, -width, width)?)
+    })
+}
+
+/// `value` where `x` is at most `limit`, and `x` elsewhere.
+pub fn threshold(x: &Tensor, limit: f64, value: f64) -> Result<Tensor> {
+    composite("threshold", || x.masked_fill(&x.le(limit)?, value))
+}
+
+/// The softmax of `-x`.
+pub fn softmin(x: &Tensor, axis: isize) -> Result<Tensor> {
+    composite("softmin", || x.neg()?.softmax(axis))
+}
+
+/// The first half of `axis`, times the sigmoid of the second.
+pub fn glu(x: &Tensor, axis: isize) -> Result<Tensor> {
+    widened("glu", x, |x| {
+        let len = x.shape()[check::real_axis("axis", axis, x.shape())?];
+        ensure!(len.is_multiple_of(2), Value, "axis {axis} must have an even size, got shape {}", Tuple(x.shape()));
+        let halves = x.split(&[len / 2; 2], axis)?;
+        halves[0].mul(halves[1].sigmoid()?)
+    })
+}

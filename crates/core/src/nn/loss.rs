@@ -1,0 +1,274 @@
+//! Losses. They are computed in at least single precision.
+
+use super::activation::{log1p_exp, widened};
+use crate::check::Tuple;
+use crate::ops::{composite, promote, select, sparse_cross_entropy, sub};
+use crate::random::check_probability;
+use crate::{DType, Result, Shape, Tensor, check, ensure};
+
+/// How the losses of a batch are combined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Reduction {
+    None,
+    #[default]
+    Mean,
+    Sum,
+}
+
+impl Reduction {
+    /// Combines all elements of `losses`.
+    pub fn apply(self, losses: &Tensor) -> Result<Tensor> {
+        match self {
+            Reduction::None => Ok(losses.clone()),
+            Reduction::Mean => losses.mean(&[], false),
+            Reduction::Sum => losses.sum(&[], false),
+        }
+    }
+}
+
+/// The reduction of `losses` times `weights`, in the losses' dtype.
+pub fn weighted_loss(losses: &Tensor, weights: crate::Operand, reduction: Reduction) -> Result<Tensor> {
+    let dtype = if losses.dtype().is_float() { losses.dtype() } else { DType::F32 };
+    widened("get_loss", &losses.cast(dtype)?, |losses| reduction.apply(&losses.mul(weights)?))
+}
+
+/// Reduces a function of `input - target`. The two broadcast, and integers count as `F32`.
+fn regression(
+    name: &'static str,
+    (input, target): (&Tensor, &Tensor),
+    reduction: Reduction,
+    loss: impl FnOnce(&Tensor) -> Result<Tensor>,
+) -> Result<Tensor> {
+    composite(name, || {
+        let common = promote(input.dtype(), target.dtype())?;
+        let dtype = if common.is_inexact() { common } else { DType::F32 };
+        widened(name, &input.cast(dtype)?, |x| reduction.apply(&loss(&x.sub(target.cast(x.dtype())?)?)?))
+    })
+}
+
+/// The squared error.
+pub fn mse_loss(input: &Tensor, target: &Tensor, reduction: Reduction) -> Result<Tensor> {
+    regression("mse_loss", (input, target), reduction, Tensor::square)
+}
+
+/// The absolute error.
+pub fn l1_loss(input: &Tensor, target: &Tensor, reduction: Reduction) -> Result<Tensor> {
+    regression("l1_loss", (input, target), reduction, Tensor::abs)
+}
+
+fn huber(error: &Tensor, delta: f64) -> Result<Tensor> {
+    let slope = super::hardtanh(error, -delta, delta)?;
+    slope.mul_add(-0.5, error)?.mul(slope)
+}
+
+/// Half the squared error up to `delta`, and growing by `delta` per unit beyond.
+pub fn huber_loss(input: &Tensor, target: &Tensor, delta: f64, reduction: Reduction) -> Result<Tensor> {
+    regression("huber_loss", (input, target), reduction, |error| {
+        ensure!(delta > 0.0, Value, "'delta' must be positive, got {delta}");
+        huber(error, delta)
+    })
+}
+
+/// [`huber_loss`] divided by its threshold `beta`; for zero, [`l1_loss`]. The shapes must be equal.
+pub fn smooth_l1_loss(input: &Tensor, target: &Tensor, beta: f64, reduction: Reduction) -> Result<Tensor> {
+    regression("smooth_l1_loss", (input, target), reduction, |error| {
+        check::has_shape("target", target, input.shape())?;
+        ensure!(beta >= 0.0, Value, "'beta' must not be negative, got {beta}");
+        if beta == 0.0 { error.abs() } else { huber(error, beta)?.div(beta) }
+    })
+}
+
+/// `target`, which must have the shape of `x`, in its dtype.
+fn matching(target: &Tensor, x: &Tensor) -> Result<Tensor> {
+    check::has_shape("target", target, x.shape())?;
+    check::ordered("target", target)?;
+    target.cast(x.dtype())
+}
+
+fn weighted(losses: Tensor, name: &str, weight: Option<&Tensor>) -> Result<Tensor> {
+    let Some(weight) = weight else { return Ok(losses) };
+    check::broadcasts_to(name, weight, losses.shape())?;
+    losses.mul(weight.cast(losses.dtype())?)
+}
+
+/// The cross-entropy of probabilities against `target`. 1e-12 is added under each logarithm, to keep it finite.
+pub fn binary_cross_entropy(
+    input: &Tensor,
+    target: &Tensor,
+    weight: Option<&Tensor>,
+    reduction: Reduction,
+) -> Result<Tensor> {
+    widened("binary_cross_entropy", input, |x| {
+        let (target, log) = (matching(target, x)?, |p: &Tensor| p.add(1e-12)?.log());
+        let losses = target.sub(1)?.mul(log(&sub(1, x)?)?)?.sub(target.mul(log(x)?)?)?;
+        reduction.apply(&weighted(losses, "weight", weight)?)
+    })
+}
+
+/// [`binary_cross_entropy`] of `sigmoid(input)`, without its overflow. `positive_weight` scales the positive term.
+pub fn binary_cross_entropy_with_logits(
+    input: &Tensor,
+    target: &Tensor,
+    weight: Option<&Tensor>,
+    positive_weight: Option<&Tensor>,
+    reduction: Reduction,
+) -> Result<Tensor> {
+    widened("binary_cross_entropy_with_logits", input, |x| {
+        let target = matching(target, x)?;
+        let positive = weighted(log1p_exp(&x.neg()?)?.mul(&target)?, "pos_weight", positive_weight)?;
+        reduction.apply(&weighted(log1p_exp(x)?.mul_add(sub(1, target)?, positive)?, "weight", weight)?)
+    })
+}
+
+/// `log_probabilities`, with zero for minus infinity where `target` is zero, as their product then tends to zero.
+fn finite_where_unused(log_probabilities: &Tensor, target: &Tensor) -> Result<Tensor> {
+    log_probabilities.masked_fill(&log_probabilities.eq(f64::NEG_INFINITY)?.logical_and(target.eq(0)?)?, 0)
+}
+
+/// `target * (log(target) - input)` for log-probabilities `input`, and zero where `target` is not positive.
+pub fn kl_div(input: &Tensor, target: &Tensor, reduction: Reduction) -> Result<Tensor> {
+    widened("kl_div", input, |x| {
+        let target = matching(target, x)?.relu()?;
+        let logs = select(&target.eq(0)?, 1, &target)?.log()?;
+        reduction.apply(&logs.sub(finite_where_unused(x, &target)?)?.mul(target)?)
+    })
+}
+
+/// The sum of [`kl_div`] divided by the size of the first axis: the mean divergence of a batch.
+pub fn batch_mean_kl_div(input: &Tensor, target: &Tensor) -> Result<Tensor> {
+    widened("kl_div", input, |x| kl_div(x, target, Reduction::Sum)?.div(x.shape().first().copied().unwrap_or(1)))
+}
+
+/// The options of [`cross_entropy`] and [`nll_loss`].
+#[derive(Clone, Copy, Debug)]
+pub struct Classes<'a> {
+    /// One factor per class. A mean over labels divides by the sum of their factors.
+    pub weight: Option<&'a Tensor>,
+    /// A label whose samples do not count.
+    pub ignored: Option<i64>,
+    /// The share of the target that is spread evenly over all classes.
+    pub smoothing: f64,
+    pub reduction: Reduction,
+}
+
+impl Default for Classes<'_> {
+    fn default() -> Self {
+        Classes { weight: None, ignored: Some(-100), smoothing: 0.0, reduction: Reduction::Mean }
+    }
+}
+
+/// Scores of shape (classes) or (batch, classes, ...) as one row per sample, and the shape that the samples form.
+fn as_rows(scores: &Tensor) -> Result<(Tensor, Shape)> {
+    let Some(axis) = scores.rank().checked_sub(1).map(|last| last.min(1)) else {
+        crate::fail!(Value, "'input' must have an axis of classes, got shape ()")
+    };
+    let mut samples = Shape::from_slice(scores.shape());
+    let classes = samples.remove(axis);
+    ensure!(classes > 0, Value, "'input' must have at least one class, got shape {}", Tuple(scores.shape()));
+    if scores.rank() == 2 {
+        return Ok((scores.clone(), samples));
+    }
+    let order: Shape = (0..scores.rank()).filter(|&other| other != axis).chain([axis]).collect();
+    Ok((scores.permuted(&order)?.reshaped(&[samples.iter().product(), classes])?, samples))
+}
+
+impl Classes<'_> {
+    /// The weights in the dtype of `rows`, once the options have been checked against them.
+    fn checked_weight(&self, rows: &Tensor) -> Result<Option<Tensor>> {
+        check_probability("label_smoothing", self.smoothing)?;
+        let check = |weight: &Tensor| check::has_shape("weight", weight, &rows.shape()[1..]);
+        self.weight.map(|weight| check(weight).and_then(|()| weight.cast(rows.dtype()))).transpose()
+    }
+
+    /// The loss of `scores` against `labels`, and the total weight of the labels that count.
+    fn of_labels(&self, scores: &Tensor, labels: &Tensor, are_logits: bool) -> Result<(Tensor, Tensor)> {
+        let (rows, samples) = as_rows(scores)?;
+        let weight = self.checked_weight(&rows)?;
+        check::integer("target", labels)?;
+        ensure!(
+            labels.shape() == &samples[..] || (samples.is_empty() && labels.shape() == [1]),
+            Value,
+            "'target' must have shape {} for an input of shape {}, got {}",
+            Tuple(&samples),
+            Tuple(scores.shape()),
+            Tuple(labels.shape())
+        );
+        let labels = if labels.rank() == 1 { labels.clone() } else { labels.reshaped(&rows.shape()[..1])? };
+        let counts = match self.ignored {
+            Some(ignored) => labels.ne(ignored)?,
+            None => Tensor::ones(labels.shape(), DType::Bool)?,
+        };
+        let positions = || select(&counts, labels.cast(DType::I64)?, 0);
+        let mut losses = match are_logits {
+            true => sparse_cross_entropy(&rows, &labels, self.ignored)?,
+            false => select(&counts, rows.gather_elements(1, &positions()?.unsqueeze(1)?)?.at(1, 0)?.neg()?, 0)?,
+        };
+        let mut shares = counts.cast(rows.dtype())?;
+        if let Some(weight) = &weight {
+            shares = shares.mul(weight.gather(&positions()?, 0)?)?;
+            losses = losses.mul(&shares)?;
+        }
+        if self.smoothing > 0.0 {
+            let logs = if are_logits { rows.log_softmax(1)? } else { rows };
+            let even = weighted(logs, "weight", weight.as_ref())?.mean(&[1], false)?.mul(-self.smoothing)?;
+            losses = losses.mul_add(1.0 - self.smoothing, select(&counts, even, 0)?)?;
+        }
+        let total = shares.sum(&[], false)?;
+        let loss = match self.reduction {
+            Reduction::None => losses.reshaped(&samples)?,
+            Reduction::Mean => losses.sum(&[], false)?.div(&total)?,
+            Reduction::Sum => losses.sum(&[], false)?,
+        };
+        Ok((loss, total))
+    }
+
+    fn of_probabilities(&self, logits: &Tensor, target: &Tensor) -> Result<Tensor> {
+        let ((rows, samples), (mut target, _)) = (as_rows(logits)?, as_rows(&matching(target, logits)?)?);
+        let weight = self.checked_weight(&rows)?;
+        if self.smoothing > 0.0 {
+            target = target.mul_add(1.0 - self.smoothing, self.smoothing / rows.shape()[1] as f64)?;
+        }
+        let terms = finite_where_unused(&rows.log_softmax(1)?, &target)?.mul(target)?;
+        self.reduction.apply(&weighted(terms, "weight", weight.as_ref())?.sum(&[1], false)?.neg()?.reshaped(&samples)?)
+    }
+}
+
+/// The cross-entropy of `logits`, of shape (classes) or (batch, classes, ...), against `target`: integer labels,
+/// which lack the axis of classes, or probabilities.
+pub fn cross_entropy(logits: &Tensor, target: &Tensor, classes: Classes) -> Result<Tensor> {
+    widened("cross_entropy", logits, |x| {
+        if !target.dtype().is_float() {
+            return Ok(classes.of_labels(x, target, true)?.0);
+        }
+        ensure!(
+            target.shape() == x.shape(),
+            Mismatch,
+            "'target' must hold integer labels, or probabilities of the input's shape {}, got {} of shape {}",
+            Tuple(x.shape()),
+            target.dtype(),
+            Tuple(target.shape())
+        );
+        classes.of_probabilities(x, target)
+    })
+}
+
+/// [`cross_entropy`] of each row of `logits` against probabilities, and the gradient of their sum.
+pub fn cross_entropy_with_gradient(logits: &Tensor, target: &Tensor) -> Result<(Tensor, Tensor)> {
+    composite("cross_entropy", || {
+        check::rank("logits", logits, 2)?;
+        check::broadcasts_to("labels", target, logits.shape())?;
+        let target = target.cast(logits.dtype())?.expanded(logits.shape())?;
+        let losses = cross_entropy(logits, &target, Classes { reduction: Reduction::None, ..Classes::default() })?;
+        Ok((losses, logits.softmax(1)?.sub(target)?))
+    })
+}
+
+/// Like [`cross_entropy`] with labels, for log-probabilities. Also gives the total weight of the labels that count.
+pub fn nll_loss(log_probabilities: &Tensor, labels: &Tensor, classes: Classes) -> Result<(Tensor, Tensor)> {
+    composite("nll_loss", || {
+        check::floating("input", log_probabilities)?;
+        let dtype = log_probabilities.dtype();
+        let (loss, total) = classes.of_labels(&log_probabilities.cast(dtype.computed_as())?, labels, false)?;
+        Ok((loss.cast(dtype)?, total.cast(dtype)?))
+    })
+}

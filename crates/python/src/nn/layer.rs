@@ -1,0 +1,71 @@
+//! Activations, and the layers that are built on the engine's own.
+
+use rustspore_core::nn::{self, Attention, AttentionMasks, Lookup, Projections};
+use rustspore_core::ops::{Divisor, Sliding};
+use rustspore_core::{Result, Tensor, fail};
+
+use crate::bind::bind;
+use crate::convert::Ints;
+
+fn divisor(count_include_pad: bool, divisor_override: Option<usize>) -> Divisor {
+    divisor_override.map_or(if count_include_pad { Divisor::Padded } else { Divisor::Image }, Divisor::Fixed)
+}
+
+fn projections(weights: Vec<Tensor>) -> Result<Projections> {
+    Ok(match &weights[..] {
+        [packed] => Projections::Packed(packed.clone()),
+        [query, key, value] => Projections::Separate([query, key, value].map(Tensor::clone)),
+        _ => fail!(Value, "'weights' must be one tensor or three, got {}", weights.len()),
+    })
+}
+
+bind! {
+    mod neural;
+    elu(input: Tensor, alpha: f64) => nn::elu(&input, alpha);
+    celu(input: Tensor, alpha: f64) => nn::celu(&input, alpha);
+    selu(input: Tensor) => nn::selu(&input);
+    leaky_relu(input: Tensor, alpha: f64) => nn::leaky_relu(&input, alpha);
+    prelu(input: Tensor, weight: Tensor) => nn::prelu(&input, &weight);
+    rrelu(input: Tensor, lower: f64, upper: f64) => nn::rrelu(&input, lower, upper);
+    silu(input: Tensor) => nn::silu(&input);
+    fast_gelu(input: Tensor) => nn::fast_gelu(&input);
+    mish(input: Tensor) => nn::mish(&input);
+    softplus(input: Tensor, beta: f64, threshold: f64) => nn::softplus(&input, beta, threshold);
+    logsigmoid(input: Tensor) => nn::logsigmoid(&input);
+    softsign(input: Tensor) => nn::softsign(&input);
+    tanhshrink(input: Tensor) => nn::tanhshrink(&input);
+    hardsigmoid(input: Tensor) => nn::hardsigmoid(&input);
+    hardswish(input: Tensor) => nn::hardswish(&input);
+    hardtanh(input: Tensor, min_val: f64, max_val: f64) => nn::hardtanh(&input, min_val, max_val);
+    hardshrink(input: Tensor, lambd: f64) => nn::hardshrink(&input, lambd);
+    softshrink(input: Tensor, lambd: f64) => nn::softshrink(&input, lambd);
+    threshold(input: Tensor, thr: f64, value: f64) => nn::threshold(&input, thr, value);
+    softmin(input: Tensor, axis: isize) => nn::softmin(&input, axis);
+    glu(input: Tensor, axis: isize) => nn::glu(&input, axis);
+
+    bias_add(input: Tensor, bias: Tensor) => nn::bias_add(&input, &bias);
+    conv1d(input: Tensor, weight: Tensor, bias: Option<Tensor>, sliding: Sliding, groups: usize) =>
+        nn::conv1d(&input, &weight, bias.as_ref(), &sliding, groups);
+    max_pool(input: Tensor, axes: usize, kernel_size: [usize; 2], sliding: Sliding) => nn::max_pool(&input, axes, kernel_size, &sliding);
+    max_pool_with_indices(input: Tensor, axes: usize, kernel_size: [usize; 2], sliding: Sliding) =>
+        nn::max_pool_with_indices(&input, axes, kernel_size, &sliding);
+    avg_pool(input: Tensor, axes: usize, kernel_size: [usize; 2], sliding: Sliding, count_include_pad: bool, divisor_override: Option<usize>) =>
+        nn::avg_pool(&input, axes, kernel_size, &sliding, divisor(count_include_pad, divisor_override));
+    adaptive_avg_pool(input: Tensor, output_size: Vec<Option<usize>>) => nn::adaptive_avg_pool(&input, &output_size);
+    layer_norm(input: Tensor, normalized_shape: Ints<usize>, weight: Option<Tensor>, bias: Option<Tensor>, eps: f64) =>
+        nn::layer_norm(&input, &normalized_shape, weight.as_ref(), bias.as_ref(), eps);
+    group_norm(input: Tensor, num_groups: usize, weight: Option<Tensor>, bias: Option<Tensor>, eps: f64) =>
+        nn::group_norm(&input, num_groups, weight.as_ref(), bias.as_ref(), eps);
+    embedding(input: Tensor, weight: Tensor, padding_idx: Option<isize>, max_norm: Option<f64>, norm_type: f64, scale_grad_by_freq: bool) => {
+        let max_norm = max_norm.map(|limit| (limit, norm_type));
+        nn::embedding(&input, &weight, Lookup { padding_row: padding_idx, max_norm, average_gradients: scale_grad_by_freq })
+    };
+    multi_head_attention(
+        query: Tensor, key: Tensor, value: Tensor, key_padding_mask: Option<Tensor>, attn_mask: Option<Tensor>,
+        heads: usize, weights: Vec<Tensor>, bias: Option<Tensor>, extra_pair: Option<[Tensor; 2]>, zero_pair: bool,
+        dropout: f64, batch_first: bool
+    ) => {
+        let attention = Attention { heads, weights: projections(weights)?, bias, extra_pair, zero_pair, dropout, batch_first };
+        attention.attend(&query, &key, &value, AttentionMasks { pairs: attn_mask.as_ref(), padding: key_padding_mask.as_ref() })
+    };
+}

@@ -1,0 +1,32 @@
+//! Losses.
+
+use rustspore_core::nn::{self, Classes, Reduction};
+use rustspore_core::{Operand, Tensor};
+
+use super::choice;
+use crate::bind::bind;
+use crate::convert::from_python;
+
+from_python! {
+    Reduction, "str", |object| choice(object, &[("mean", Reduction::Mean), ("sum", Reduction::Sum), ("none", Reduction::None)]);
+}
+
+bind! {
+    mod losses;
+    get_loss(x: Tensor, weights: Operand, reduction: Reduction) => nn::weighted_loss(&x, weights, reduction);
+    mse_loss(input: Tensor, target: Tensor, reduction: Reduction) => nn::mse_loss(&input, &target, reduction);
+    l1_loss(input: Tensor, target: Tensor, reduction: Reduction) => nn::l1_loss(&input, &target, reduction);
+    huber_loss(input: Tensor, target: Tensor, delta: f64, reduction: Reduction) => nn::huber_loss(&input, &target, delta, reduction);
+    smooth_l1_loss(input: Tensor, target: Tensor, beta: f64, reduction: Reduction) => nn::smooth_l1_loss(&input, &target, beta, reduction);
+    binary_cross_entropy(logits: Tensor, labels: Tensor, weight: Option<Tensor>, reduction: Reduction) =>
+        nn::binary_cross_entropy(&logits, &labels, weight.as_ref(), reduction);
+    binary_cross_entropy_with_logits(input: Tensor, target: Tensor, weight: Option<Tensor>, pos_weight: Option<Tensor>, reduction: Reduction) =>
+        nn::binary_cross_entropy_with_logits(&input, &target, weight.as_ref(), pos_weight.as_ref(), reduction);
+    kl_div(logits: Tensor, labels: Tensor, reduction: Reduction) => nn::kl_div(&logits, &labels, reduction);
+    @inner batch_mean_kl_div(logits: Tensor, labels: Tensor) => nn::batch_mean_kl_div(&logits, &labels);
+    cross_entropy(input: Tensor, target: Tensor, weight: Option<Tensor>, ignore_index: Option<i64>, reduction: Reduction, label_smoothing: f64) =>
+        nn::cross_entropy(&input, &target, Classes { weight: weight.as_ref(), ignored: ignore_index, smoothing: label_smoothing, reduction });
+    @inner cross_entropy_with_gradient(logits: Tensor, labels: Tensor) => nn::cross_entropy_with_gradient(&logits, &labels);
+    nll_loss(inputs: Tensor, target: Tensor, weight: Option<Tensor>, ignore_index: Option<i64>, reduction: Reduction, label_smoothing: f64) =>
+        nn::nll_loss(&inputs, &target, Classes { weight: weight.as_ref(), ignored: ignore_index, smoothing: label_smoothing, reduction });
+}

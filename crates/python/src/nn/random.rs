@@ -1,0 +1,57 @@
+//! Random tensors and dropout.
+
+use pyo3::prelude::*;
+use pyo3::types::PyTuple;
+use rustspore_core::random::{self, Draw};
+use rustspore_core::{DType, Operand, Result, Tensor, nn};
+
+use crate::bind::{bind, done};
+use crate::convert::{Ints, from_python};
+
+// None draws from the process-wide generator, a seed from its own sequence, and `(seed, number)` is one fixed draw.
+from_python! {
+    Draw, "int | tuple[int, int] | None", |object| Ok(if object.is_none() {
+        Some(Draw::fresh())
+    } else if object.is_instance_of::<PyTuple>() {
+        <[u64; 2]>::from_python(object)?.map(|[seed, number]| Draw::fixed(seed, number))
+    } else {
+        u64::from_python(object)?.map(Draw::next_of)
+    });
+}
+
+#[pyclass(frozen, module = "mindspore._native.random")]
+struct SavedState(random::State);
+
+fn restore(saved: &Py<PyAny>) -> PyResult<()> {
+    let state = Python::attach(|py| PyResult::Ok(saved.bind(py).cast::<SavedState>()?.get().0.clone()))?;
+    random::set_state(state);
+    Ok(())
+}
+
+fn bernoulli_like(input: &Tensor, p: Operand, draw: Draw) -> Result<Tensor> {
+    draw.bernoulli(input.shape(), p)?.cast(input.dtype())
+}
+
+bind! {
+    mod random;
+    set_seed(seed: u64) => done(random::set_seed(seed));
+    get_seed() => done(random::seed());
+    state() => Python::attach(|py| Py::new(py, SavedState(random::state())).map(Py::into_any));
+    set_state(state: Py<PyAny>) => restore(&state);
+    draw_seed() => done(random::draw_seed());
+    rand(size: Ints<usize>, dtype: DType, seed: Draw) => seed.rand(&size, dtype);
+    randn(size: Ints<usize>, dtype: DType, seed: Draw) => seed.randn(&size, dtype);
+    randint(low: i64, high: i64, size: Ints<usize>, dtype: DType, seed: Draw) => seed.randint(&size, low, high, dtype);
+    randperm(n: usize, dtype: DType, seed: Draw) => seed.randperm(n, dtype);
+    uniform(shape: Ints<usize>, minval: Operand, maxval: Operand, dtype: DType, seed: Draw) => seed.uniform(&shape, minval, maxval, dtype);
+    normal(shape: Ints<usize>, mean: Operand, stddev: Operand, seed: Draw) => seed.normal(&shape, mean, stddev, DType::F32);
+    bernoulli(input: Tensor, p: Operand, seed: Draw) => bernoulli_like(&input, p, seed);
+    multinomial(input: Tensor, num_samples: usize, replacement: bool, dtype: DType, seed: Draw) =>
+        seed.multinomial(&input, num_samples, replacement).and_then(|chosen| chosen.cast(dtype));
+    shuffle(x: Tensor, seed: Draw) => seed.shuffle(&x);
+    dropout(input: Tensor, p: f64, seed: Draw) => nn::dropout(&input, p, seed);
+    dropout1d(input: Tensor, p: f64) => nn::channel_dropout(&input, p, 1, Draw::fresh());
+    dropout2d(input: Tensor, p: f64) => nn::channel_dropout(&input, p, 2, Draw::fresh());
+    dropout3d(input: Tensor, p: f64) => nn::channel_dropout(&input, p, 3, Draw::fresh());
+    @inner dropout_with_mask(input: Tensor, p: f64, axes: usize, seed: Draw) => nn::dropout_with_mask(&input, p, axes, seed);
+}

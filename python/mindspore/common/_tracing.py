@@ -61,7 +61,7 @@ def trace(
 
 
 def seeds_for(output: Any, sens: Any) -> list[Tensor | None]:
-    """The item of `sens` for each tensor in `output`, whose structure it must have."""
+    """The item of `sens` for each tensor in `output`, whose structure it must have unless it is a number."""
     if isinstance(output, Tensor):
         if isinstance(sens, (tuple, list)) and len(sens) == 1:
             return seeds_for(output, sens[0])
@@ -72,6 +72,8 @@ def seeds_for(output: Any, sens: Any) -> list[Tensor | None]:
         output, sens = list(output.values()), [sens[key] for key in output] if isinstance(sens, dict) else sens
     if not isinstance(output, (tuple, list)):
         return []
+    if isinstance(sens, (int, float)):
+        sens = [sens] * len(output)
     parts = sens if isinstance(sens, (tuple, list)) else [sens]
     if len(parts) != len(output):
         raise RuntimeError(f"grad: 'sens' must have one item for each of {len(output)} outputs, got {len(parts)}")

@@ -434,7 +434,7 @@ class Cell:
         return self.add_flags_recursive(**{flag: dtype == dst_type for flag, dtype in _FLOAT_FLAGS.items()})
 
     def set_inputs(self, *inputs: Any, **kwargs: Any) -> None:
-        """Declares the dtypes and shapes of the inputs, by position or by name. GRAPH_MODE checks calls against them."""
+        """Declares the dtypes and shapes of the inputs, by position or name. GRAPH_MODE checks calls against them."""
         if inputs and kwargs:
             raise RuntimeError("set_inputs: give the inputs either by position or by name, not both")
         try:
@@ -497,7 +497,7 @@ class Cell:
         return self._add_hook("state_dict_post", hook)
 
     def register_load_state_dict_pre_hook(self, hook: Callable[..., Any]) -> HookHandle:
-        """Calls `hook(cell, state_dict, prefix, local_metadata, strict, missing, unexpected, errors)` before loading."""
+        """Calls `hook(cell, state_dict, prefix, local_metadata, strict, missing, unexpected, errors)` first."""
         return self._add_hook("load_state_dict_pre", hook)
 
     def register_load_state_dict_post_hook(self, hook: Callable[..., Any]) -> HookHandle:

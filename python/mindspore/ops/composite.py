@@ -50,12 +50,15 @@ class GradOperation:
         self.get_all, self.get_by_list, self.sens_param = get_all, get_by_list, sens_param
 
     def __call__(self, fn: Callable[..., Any], weights: Weights = None) -> GradientFunction:
+        return self._function("GradOperation", fn, weights, returns_value=False)
+
+    def _function(self, call: str, fn: Callable[..., Any], weights: Weights, returns_value: bool) -> GradientFunction:
         positions: Literal["all", "first"] | None = "all" if self.get_all else None if self.get_by_list else "first"
         if not self.get_by_list:
             weights = None
         elif weights is None:
             weights = fn.trainable_params() if hasattr(fn, "trainable_params") else ()
-        return GradientFunction("GradOperation", fn, positions, weights, sens_param=self.sens_param)
+        return GradientFunction(call, fn, positions, weights, sens_param=self.sens_param, returns_value=returns_value)
 
 
 _CLASSES: dict[str, type | tuple[type, ...]] = {

@@ -1,3 +1,21 @@
 """Hooks into the training loop."""
 
-__all__: list[str] = []
+from mindspore.train.callback._callback import Callback, LambdaCallback, RunContext
+from mindspore.train.callback._callback import InternalCallbackParam as _InternalCallbackParam  # noqa: F401
+from mindspore.train.callback._checkpoint import CheckpointConfig, ModelCheckpoint
+from mindspore.train.callback._monitors import History, LossMonitor, TimeMonitor
+from mindspore.train.callback._steering import EarlyStopping, LearningRateScheduler, ReduceLROnPlateau
+
+__all__ = [
+    "Callback",
+    "CheckpointConfig",
+    "EarlyStopping",
+    "History",
+    "LambdaCallback",
+    "LearningRateScheduler",
+    "LossMonitor",
+    "ModelCheckpoint",
+    "ReduceLROnPlateau",
+    "RunContext",
+    "TimeMonitor",
+]

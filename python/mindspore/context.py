@@ -136,7 +136,7 @@ def _check(call: str, key: str, value: Any) -> None:
         raise TypeError(f"{call}: '{key}' must be of type {_TYPES[key]}, got {value!r}")
     if key in _CHOICES and value not in _CHOICES[key]:
         raise ValueError(f"{call}: '{key}' must be one of {_CHOICES[key]}, got {value!r}")
-    if key in _MINIMA and value < _MINIMA[key]:
+    if key in _MINIMA and isinstance(value, int) and value < _MINIMA[key]:
         raise ValueError(f"{call}: '{key}' must be at least {_MINIMA[key]}, got {value}")
     if key in _UNSUPPORTED and value != _UNSUPPORTED[key][0]:
         raise NotImplementedError(f"{call}: {key}={value!r} is not supported; {_UNSUPPORTED[key][1]}")

@@ -1,10 +1,13 @@
 //! Capture, differentiation, profiling and settings.
 
+use std::cell::RefCell;
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
-use rustspore_core::autodiff::{self, Recording, Trace};
+use rustspore_core::autodiff::{self, Paused, Recording, Trace};
 use rustspore_core::{Result, Tensor, capture, ensure, profile, runtime};
 
 use crate::bind::{self, call};
@@ -57,6 +60,31 @@ impl ToPython for Recording {
     }
 }
 
+static NEXT_PAUSE: AtomicU64 = AtomicU64::new(0);
+
+thread_local! {
+    /// The open `with _no_grad()` blocks, by rising number. A pause is not dropped when its thread ends, as the
+    /// tape that it would restore may be gone by then.
+    static PAUSES: RefCell<Vec<(u64, ManuallyDrop<Paused>)>> = const { RefCell::new(Vec::new()) };
+}
+
+fn pause() -> u64 {
+    let (number, paused) = (NEXT_PAUSE.fetch_add(1, Relaxed), autodiff::pause());
+    PAUSES.with_borrow_mut(|pauses| pauses.push((number, ManuallyDrop::new(paused))));
+    number
+}
+
+fn is_open(number: u64) -> bool {
+    PAUSES.with_borrow(|pauses| pauses.iter().any(|pause| pause.0 == number))
+}
+
+/// Ends this thread's pauses from `number` on, the latest first.
+fn resume(number: u64) {
+    while let Some((_, paused)) = PAUSES.with_borrow_mut(|pauses| pauses.pop_if(|pause| pause.0 >= number)) {
+        drop(ManuallyDrop::into_inner(paused));
+    }
+}
+
 fn call_with(function: &Py<PyAny>, tensors: Vec<Tensor>) -> PyResult<Py<PyAny>> {
     Python::attach(|py| function.call1(py, (tensors.to_python(py)?,)))
 }
@@ -68,9 +96,12 @@ fn traced(function: &Py<PyAny>, inputs: &[Tensor], weights: &[Tensor]) -> Outcom
     // Weights come first, so that one which is also an input gets the gradient of that use too.
     weights.iter().try_for_each(|weight| trace.watch(weight))?;
     let leaves = inputs.iter().map(|input| trace.leaf(input)).collect::<Result<_>>()?;
-    let returned = call_with(function, leaves)?;
+    let first_pause = NEXT_PAUSE.load(Relaxed);
+    let returned = call_with(function, leaves);
+    // A suspended generator can leave a pause open, which would bring this tape back after its end.
+    resume(first_pause);
     Python::attach(|py| {
-        let (outputs, rest): (Bound<'_, PyAny>, Py<PyAny>) = returned.extract(py)?;
+        let (outputs, rest): (Bound<'_, PyAny>, Py<PyAny>) = returned?.extract(py)?;
         Ok((rest, trace.finish(&argument::<Vec<Tensor>>("grad", "outputs", &outputs)?)?))
     })
 }
@@ -120,6 +151,9 @@ mod functions {
         @inner trace(function: Py<PyAny>, inputs: Vec<Tensor>, weights: Vec<Tensor>) => traced(&function, &inputs, &weights);
         with_rule(inputs: Vec<Tensor>, outputs: Vec<Tensor>, function: Py<PyAny>) => autodiff::with_rule(&inputs, &outputs, rule(function));
         @inner no_grad(function: Py<PyAny>) => autodiff::no_grad(|| Python::attach(|py| function.call0(py)));
+        pause_tracing() => done(pause());
+        resume_tracing(number: u64) => done(is_open(number).then(|| resume(number)).is_some());
+        is_paused() => done(PAUSES.with_borrow(|pauses| !pauses.is_empty()));
         is_tracing() => done(autodiff::is_tracing());
         @inner flush() => capture::flush();
         set_capture(enabled: bool) => done(capture::set_enabled(enabled));

@@ -6,7 +6,7 @@ Nothing is compiled from source: Python runs on every call, and the ops that it 
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 from mindspore import context
@@ -133,7 +133,7 @@ class JitConfig:
             self.jit_config_dict[name] = value
 
 
-def _constant_key(value: Any) -> Hashable | None:
+def _constant_key(value: Any) -> object:
     """A key that tells constants apart by type as well as value, or None for anything that can change."""
     if isinstance(value, (tuple, list)):
         keys = tuple(map(_constant_key, value))
@@ -155,7 +155,7 @@ def constexpr(
     """
     if fn is None:
         return functools.partial(constexpr, get_instance=get_instance, name=name, reuse_result=reuse_result)
-    results: dict[Hashable, Any] = {}
+    results: dict[object, Any] = {}
 
     @functools.wraps(fn)
     def memoised(*args: Any, **kwargs: Any) -> Any:

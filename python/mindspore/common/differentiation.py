@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import contextlib
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal
 
 from mindspore._native import captured, creation, engine
@@ -11,7 +12,7 @@ from mindspore.common._tracing import Arguments, KeptCall, Keywords, is_differen
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
 
-__all__ = ["get_grad", "grad", "jvp", "value_and_grad", "vjp"]
+__all__ = ["_no_grad", "get_grad", "grad", "jvp", "value_and_grad", "vjp"]
 
 Positions = int | tuple[int, ...] | None
 Weights = Parameter | Sequence[Parameter] | None
@@ -64,7 +65,7 @@ def _weight_gradients(weights: Sequence[Parameter], gradients: Sequence[Tensor])
 def _detached_aux(output: Sequence[Any]) -> tuple[Any, ...]:
     """The outputs after the first, as constants to any enclosing gradient."""
     aux = tuple(output[1:])
-    return map_tensors(creation.stop_gradient, aux) if engine.is_tracing() else aux  # type: ignore[no-any-return]
+    return map_tensors(creation.stop_gradient, aux) if engine.is_tracing() else aux
 
 
 class GradientFunction:
@@ -213,6 +214,16 @@ def get_grad(gradients: tuple[Any, ...], identifier: int | Parameter) -> Any:
         elif group[0] == key:
             return group[1]
     raise RuntimeError(f"get_grad: there is no gradient for {key!r}; was it asked for, with return_ids=True?")
+
+
+@contextlib.contextmanager
+def _no_grad() -> Iterator[None]:
+    """A `with` block or a decorator whose results are constants to the gradients being taken."""
+    number = engine.pause_tracing()
+    try:
+        yield
+    finally:
+        engine.resume_tracing(number)
 
 
 def _check_tensors(call: str, name: str, values: Sequence[Any]) -> None:

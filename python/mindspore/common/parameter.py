@@ -5,7 +5,7 @@ from __future__ import annotations
 import copy
 import itertools
 from collections.abc import Callable, Iterable
-from typing import Any, SupportsIndex
+from typing import Any
 
 from mindspore import _native
 from mindspore._native import arithmetic, creation, indexing
@@ -140,6 +140,7 @@ class Parameter(Tensor):
     def clone(self, init: Any = "same") -> Parameter:
         """A new parameter with this name, shape and dtype, and the same values or those of the initializer `init`."""
         clone = copy.copy(self)
+        clone._become(creation.stop_gradient(self))
         clone._gradient_hooks = None
         if not (isinstance(init, str) and init == "same"):
             # The initializers are imported late because they are free to use this module.
@@ -158,30 +159,12 @@ class Parameter(Tensor):
             self._gradient_hooks = []
         return HookHandle(self._gradient_hooks, hook_fn)
 
-    def __reduce_ex__(self, protocol: SupportsIndex) -> tuple[Any, ...]:
-        return _restored, (type(self), creation.stop_gradient(self), vars(self))
-
-    def __copy__(self) -> Parameter:
-        return _restored(type(self), self, vars(self))
-
-    def __deepcopy__(self, memo: dict[int, Any]) -> Parameter:
-        clone = memo[id(self)] = _restored(type(self), self, {})
-        vars(clone).update(copy.deepcopy(vars(self), memo))
-        return clone
-
     def __repr__(self) -> str:
         return (
             f"Parameter (name={self.name}, shape={self.shape}, dtype={self.dtype}, requires_grad={self.requires_grad})"
         )
 
     __str__ = __repr__
-
-
-def _restored(cls: type[Parameter], data: Tensor, attributes: dict[str, Any]) -> Parameter:
-    parameter = cls.__new__(cls)
-    parameter._become(creation.stop_gradient(data))
-    vars(parameter).update(attributes)
-    return parameter
 
 
 class ParameterTuple(tuple[Parameter, ...]):

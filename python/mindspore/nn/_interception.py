@@ -115,9 +115,13 @@ def with_float_type(cell: Cell, run: Run, /, *args: Any, **kwargs: Any) -> Any:
     def cast(tensor: Tensor) -> Tensor:
         return arithmetic.cast(tensor, dtype) if tensor.dtype.is_floating_point and tensor.dtype != dtype else tensor
 
-    attributes, stand_ins = vars(cell), []
+    attributes = vars(cell)
+    stand_ins: list[tuple[str, Any, Tensor, tuple[int, int]]] = []
     for name, parameter in cell._params.items():
-        if parameter is not None and attributes.get(name) is parameter and (copy := cast(parameter)) is not parameter:
+        if parameter is None or id(attributes.get(name)) != id(parameter):
+            continue
+        copy = cast(parameter)
+        if copy.dtype != parameter.dtype:
             attributes[name] = copy
             stand_ins.append((name, parameter, copy, engine.identity(copy)))
     try:
@@ -134,7 +138,7 @@ def _ruled(inputs: Sequence[Tensor], output: Any, rule: Callable[[Any, Any], Seq
     """`output`, with `rule(output, its gradient)` giving the gradients of `inputs`."""
     ruled = engine.with_rule(inputs, tensors_in(output), lambda dys: rule(saved, with_tensors(saved, dys)))
     output = with_tensors(output, ruled)
-    saved = snapshot(output)
+    saved: Any = snapshot(output)
     return output
 
 
@@ -169,7 +173,7 @@ def with_bprop(cell: Cell, run: Run, /, *args: Any, **kwargs: Any) -> Any:
 
 def check_inputs(cell: Cell, args: Arguments, kwargs: Keywords) -> None:
     """Checks a call against the tensors given to `set_inputs`, in which a size of None or -1 is free."""
-    declared: dict[Any, Any] = dict(enumerate(cell._dynamic_inputs or ())) | cell._dynamic_keywords
+    declared: dict[Any, Any] = dict([*enumerate(cell._dynamic_inputs or ()), *cell._dynamic_keywords.items()])
     given: dict[Any, Any] = dict(enumerate(args))
     if cell._dynamic_keywords:
         given |= inspect.signature(cell.construct).bind(*args, **kwargs).arguments

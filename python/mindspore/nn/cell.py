@@ -100,7 +100,7 @@ class Cell:
                 run = functools.partial(step, self, run)
         if self._is_jitted:
             run = functools.partial(lambda run, /, *args, **kwargs: _call_as_graph(run, args, kwargs), run)
-        if self.requires_grad and not is_tracing:
+        if self.requires_grad and not is_tracing and not engine.is_paused():
             self._kept_call = None
             # A traced call works on copies of its arguments, and a Parameter must arrive as itself.
             if not any(isinstance(argument, Parameter) for argument in (*args, *kwargs.values())):

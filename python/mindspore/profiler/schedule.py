@@ -28,7 +28,9 @@ class schedule:
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             if not isinstance(value, int) or value < int(name == "active"):
-                raise ValueError(f"schedule: '{name}' must be an int of at least {int(name == 'active')}, got {value!r}")
+                raise ValueError(
+                    f"schedule: '{name}' must be an int of at least {int(name == 'active')}, got {value!r}"
+                )
 
     def __call__(self, step: int) -> ProfilerAction:
         length = self.wait + self.warmup + self.active

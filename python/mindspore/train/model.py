@@ -260,7 +260,9 @@ class Model:
     @staticmethod
     def _check_columns(batch: Sequence[Any], has_loss_fn: bool) -> None:
         if has_loss_fn and len(batch) != 2:
-            raise ValueError(f"Model: with a 'loss_fn', the dataset must have 2 columns (data, label), got {len(batch)}")
+            raise ValueError(
+                f"Model: with a 'loss_fn', the dataset must have 2 columns (data, label), got {len(batch)}"
+            )
 
     def _validate(self, run: _Run, dataset: Any) -> None:
         """Evaluates within a training epoch, and leaves the state of the training as it was."""

@@ -75,7 +75,9 @@ class _Watcher(Callback):
         results = state.get("eval_results", {})
         if self.monitor in results:
             if np.size(results[self.monitor]) != 1:
-                raise ValueError(f"{type(self).__name__}: '{self.monitor}' must be a scalar, got {results[self.monitor]}")
+                raise ValueError(
+                    f"{type(self).__name__}: '{self.monitor}' must be a scalar, got {results[self.monitor]}"
+                )
             return mean_loss(results[self.monitor])
         if results or state.get("valid_dataset") is None:
             message = f"{type(self).__name__}: 'monitor' must be one of {['loss', *results]}, got '{self.monitor}'"

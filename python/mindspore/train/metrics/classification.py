@@ -124,11 +124,15 @@ class _Positives(Metric):
             if reduction.any((actual < 0) | (actual >= classes.size), None, False):
                 raise ValueError(f"{name}.update: labels must be in [0, {classes.size}), as there are so many scores")
             predicted, actual = reduction.argmax(predicted, 1, True) == classes, shape.unsqueeze(actual, 1) == classes
-        tally = shape.stack([_count(flags, int(self._multilabel)) for flags in (predicted & actual, predicted, actual)], 0)
+        tally = shape.stack(
+            [_count(flags, int(self._multilabel)) for flags in (predicted & actual, predicted, actual)], 0
+        )
         if self._multilabel or not self._tallies:
             self._tallies.append(tally)
         elif tally.shape != self._tallies[0].shape:
-            raise ValueError(f"{name}.update: earlier batches had {self._tallies[0].shape[1]} classes, got {classes.size}")
+            raise ValueError(
+                f"{name}.update: earlier batches had {self._tallies[0].shape[1]} classes, got {classes.size}"
+            )
         else:
             self._tallies[0] = self._tallies[0] + tally
 

@@ -66,7 +66,9 @@ class Metric(abc.ABC):
 
     def _tensor(self, data: Any) -> Tensor:
         if not isinstance(data, (Tensor, list, np.ndarray)):
-            raise TypeError(f"{type(self).__name__}: an input must be a Tensor, list or array, got {type(data).__name__}")
+            raise TypeError(
+                f"{type(self).__name__}: an input must be a Tensor, list or array, got {type(data).__name__}"
+            )
         return data if isinstance(data, Tensor) else Tensor(np.asarray(data))
 
     def _tensors(self, inputs: tuple[Any, ...], *meanings: str) -> list[Tensor]:

@@ -296,6 +296,16 @@ impl Array {
         }
     }
 
+    /// Room for a result laid out like this gapless array: its own memory, if that can be claimed. The kernel must
+    /// then read each element before it writes it.
+    pub(crate) fn successor(&self) -> Result<Array> {
+        if self.claim() {
+            Ok(self.clone())
+        } else {
+            Array::uninit(self.dtype, Layout { offset: 0, ..self.layout.clone() })
+        }
+    }
+
     fn forget_forms(&self) {
         self.storage.forms.lock().unwrap_or_else(PoisonError::into_inner).clear();
     }

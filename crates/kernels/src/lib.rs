@@ -7,17 +7,24 @@
 #![allow(clippy::needless_range_loop)]
 
 mod array;
+pub mod batch_norm;
+pub mod conv;
 pub mod copy;
 mod dtype;
 pub mod elementwise;
 pub mod gemm;
 pub mod index;
+pub mod layer_norm;
 mod layout;
 mod math;
 pub mod memory;
+pub mod pool;
 pub mod random;
+pub mod recurrent;
 pub mod reduce;
+mod rows;
 pub mod simd;
+pub mod softmax;
 pub mod sort;
 pub mod threads;
 pub mod unique;

@@ -51,6 +51,14 @@ pub fn instruction_set() -> &'static str {
     CHOSEN.0
 }
 
+/// Whether the instruction set in use has dot products of `bf16` pairs.
+pub(crate) fn has_bf16() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return matches!(level(), Level::Avx512(_)) && is_x86_feature_detected!("avx512bf16");
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// The names of the instruction sets that this CPU can run, best first.
 pub fn instruction_sets() -> Vec<&'static str> {
     available().map(|(name, _)| name).collect()
@@ -190,6 +198,21 @@ impl<S: Simd> Vector<S> {
         Vector(self.1.select_f32s(self.1.less_than_f32s(self.0, other.0), then.0, otherwise.0), self.1)
     }
 
+    /// `then` in the lanes where `self == other`, and `otherwise` in the rest, NaN included.
+    #[inline(always)]
+    pub(crate) fn if_equal(self, other: Self, then: Self, otherwise: Self) -> Self {
+        Vector(self.1.select_f32s(self.1.equal_f32s(self.0, other.0), then.0, otherwise.0), self.1)
+    }
+
+    /// Applies a branch-free function to each lane, which the compiler turns into vector instructions.
+    #[inline(always)]
+    pub(crate) fn map(mut self, function: impl Fn(f32) -> f32) -> Self {
+        for lane in bytemuck::cast_slice_mut::<S::f32s, f32>(std::slice::from_mut(&mut self.0)) {
+            *lane = function(*lane);
+        }
+        self
+    }
+
     /// Limits each lane to `low..=high` and keeps NaN.
     #[inline(always)]
     pub(crate) fn clamp(self, low: Self, high: Self) -> Self {
@@ -230,6 +253,112 @@ impl<S: Simd> Vector<S> {
     #[inline(always)]
     pub(crate) fn sum(self) -> f32 {
         self.1.reduce_sum_f32s(self.0)
+    }
+
+    /// The greatest lane, if none is NaN.
+    #[inline(always)]
+    pub(crate) fn greatest(self) -> f32 {
+        self.1.reduce_max_f32s(self.0)
+    }
+}
+
+/// One vector's place in a row. At the end of the row it may have fewer lanes.
+#[derive(Clone, Copy)]
+pub(crate) struct Place<S: Simd> {
+    simd: S,
+    pub(crate) index: usize,
+    pub(crate) lanes: Lanes<S>,
+}
+
+impl<S: Simd> Place<S> {
+    /// The vector at `index` of a row of `len`.
+    #[inline(always)]
+    pub(crate) fn new(simd: S, index: usize, len: usize) -> Self {
+        Place { simd, index, lanes: Lanes::first(simd, len - index) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn whole(simd: S, index: usize) -> Self {
+        Place { simd, index, lanes: Lanes::first(simd, S::F32_LANES) }
+    }
+
+    /// # Safety
+    /// `row` must be readable, and as long as the row that this place is in.
+    #[inline(always)]
+    pub(crate) unsafe fn load(self, row: *const f32) -> Vector<S> {
+        // SAFETY: the caller's contract.
+        unsafe { Vector::load_lanes(self.simd, row.add(self.index), self.lanes) }
+    }
+
+    /// # Safety
+    /// `row` must be writable, and as long as the row that this place is in.
+    #[inline(always)]
+    pub(crate) unsafe fn store(self, row: *mut f32, value: Vector<S>) {
+        // SAFETY: the caller's contract.
+        unsafe { value.store_lanes(row.add(self.index), self.lanes) }
+    }
+
+    /// `value`, with `filler` in the lanes past the end of the row.
+    #[inline(always)]
+    pub(crate) fn or(self, value: Vector<S>, filler: Vector<S>) -> Vector<S> {
+        Vector(self.simd.select_f32s(self.lanes.mask, value.0, filler.0), self.simd)
+    }
+}
+
+/// Runs the body with each [`Place`] of a range of a row. The body is compiled twice, so that only the last,
+/// short vector pays for a mask.
+macro_rules! for_places {
+    ($place:ident in ($simd:expr, $range:expr) $body:block) => {{
+        let (simd, range): (S, std::ops::Range<usize>) = ($simd, $range);
+        let mut index = range.start;
+        while index + S::F32_LANES <= range.end {
+            let $place = $crate::simd::Place::whole(simd, index);
+            $body
+            index += S::F32_LANES;
+        }
+        if index < range.end {
+            let $place = $crate::simd::Place::new(simd, index, range.end);
+            $body
+        }
+    }};
+}
+pub(crate) use for_places;
+
+/// The sums, over the places of a row of `len`, of each of the `$count` vectors that the body gives. They are
+/// taken in blocks, so that the rounding error grows slowly with the length.
+macro_rules! sum_places {
+    ($count:literal, $place:ident in ($simd:expr, $len:expr) $body:block) => {{
+        let zero = $crate::simd::Vector::splat($simd, 0.0);
+        let (mut totals, mut start) = ([zero; $count], 0);
+        while start < $len {
+            let (mut sums, end) = ([zero; $count], $len.min(start + 2048));
+            $crate::simd::for_places!($place in ($simd, start..end) {
+                let terms = $body;
+                for i in 0..$count {
+                    sums[i] = sums[i] + $place.or(terms[i], zero);
+                }
+            });
+            for i in 0..$count {
+                totals[i] = totals[i] + sums[i];
+            }
+            start = end;
+        }
+        let mut sums = [0.0; $count];
+        for i in 0..$count {
+            sums[i] = totals[i].sum();
+        }
+        sums
+    }};
+}
+pub(crate) use sum_places;
+
+/// Asks for the cache line at `ptr`, which need not be valid.
+#[inline(always)]
+pub(crate) fn prefetch(_ptr: *const f32) {
+    // SAFETY: a prefetch never faults, and every x86-64 CPU has SSE.
+    #[cfg(target_arch = "x86_64")]
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(_ptr.cast());
     }
 }
 

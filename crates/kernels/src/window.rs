@@ -2,6 +2,9 @@
 
 use std::ops::Range;
 
+use crate::threads::Shared;
+use crate::{Array, DType, Layout, Result};
+
 /// A sliding window along one axis.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slide {
@@ -41,5 +44,49 @@ impl Slide {
     #[inline(always)]
     pub fn source(&self, position: usize, tap: usize) -> usize {
         position * self.stride + tap * self.dilation - self.before
+    }
+}
+
+/// The memory order of images in kernels: (batch, channels, height, width) with the channels innermost.
+pub(crate) const CHANNELS_LAST: [usize; 4] = [0, 2, 3, 1];
+
+/// A batch of `f32` images, gapless in [`CHANNELS_LAST`] order.
+pub(crate) struct Images {
+    pub(crate) array: Array,
+    pub(crate) ptr: Shared<f32>,
+    pub(crate) batch: usize,
+    pub(crate) channels: usize,
+    pub(crate) height: usize,
+    pub(crate) width: usize,
+}
+
+impl Images {
+    /// The images of `array`, copied if they lie in another order.
+    pub(crate) fn of(array: Array) -> Result<Images> {
+        let (DType::F32, &[batch, channels, height, width]) = (array.dtype(), array.shape()) else {
+            panic!("{array:?} is not a batch of f32 images")
+        };
+        let array = array.ordered(&CHANNELS_LAST)?;
+        Ok(Images { ptr: Shared::of(&array), array, batch, channels, height, width })
+    }
+
+    /// Uninitialised images. The caller writes every element.
+    pub(crate) fn empty(batch: usize, channels: usize, [height, width]: [usize; 2]) -> Result<Images> {
+        Images::of(Array::uninit(DType::F32, Layout::ordered(&[batch, channels, height, width], &CHANNELS_LAST))?)
+    }
+
+    pub(crate) fn extent(&self) -> [usize; 2] {
+        [self.height, self.width]
+    }
+
+    /// The position of a pixel's first channel.
+    #[inline(always)]
+    pub(crate) fn position(&self, image: usize, row: usize, column: usize) -> usize {
+        ((image * self.height + row) * self.width + column) * self.channels
+    }
+
+    #[inline(always)]
+    pub(crate) fn pixel(&self, image: usize, row: usize, column: usize) -> *mut f32 {
+        self.ptr.at(self.position(image, row, column))
     }
 }

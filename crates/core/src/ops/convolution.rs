@@ -1,11 +1,111 @@
 //! Convolution.
 
+use std::sync::Arc;
+
+use rustspore_kernels::conv::Convolution;
 use rustspore_kernels::window::Window;
 
+use super::epilogue::Epilogue;
 use super::window::{Sliding, taps};
 use super::{composite, stack};
+use crate::autodiff::{Grads, Saved, grads};
+use crate::capture::Graph;
 use crate::check::Tuple;
-use crate::{Result, Tensor, check, ensure};
+use crate::primitive::{Inputs, Metas, Outputs, Primitive, apply, one};
+use crate::value::Meta;
+use crate::{DType, Result, Tensor, check, ensure};
+
+/// The three tensors of a convolution. Each is a bilinear function of the other two, or of their gradients.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Role {
+    Input,
+    Weight,
+    Output,
+}
+
+/// Computes the tensor in one role from those in the other two, which are its inputs in the order of [`Role`].
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Conv {
+    sizes: Convolution,
+    result: Role,
+    epilogue: Epilogue,
+}
+
+impl std::fmt::Debug for Conv {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Convolution { window: [down, across], groups, .. } = self.sizes;
+        write!(
+            f,
+            "{} {{ stride: {:?}, groups: {groups}, epilogue: {:?} }}",
+            self.name(),
+            [down.stride, across.stride],
+            self.epilogue
+        )
+    }
+}
+
+fn convolve(sizes: Convolution, result: Role, operands: [&Tensor; 2]) -> Result<Tensor> {
+    apply(&Conv { sizes, result, epilogue: Epilogue::default() }, &operands)
+}
+
+impl Primitive for Conv {
+    fn infer(&self, _inputs: &[&Meta]) -> Metas {
+        let shape = match self.result {
+            Role::Input => self.sizes.input_shape(),
+            Role::Weight => self.sizes.weight_shape(),
+            Role::Output => self.sizes.output_shape(),
+        };
+        [Meta::new(&shape, DType::F32)].into()
+    }
+
+    fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
+        let mut inputs = inputs.into_iter();
+        let [first, second] = [(); 2].map(|()| inputs.next().expect("two operands"));
+        let epilogue = self.epilogue.with_operands(inputs);
+        one(match self.result {
+            Role::Input => self.sizes.input_gradient(second, first, epilogue)?,
+            Role::Weight => self.sizes.weight_gradient(first, second)?,
+            Role::Output => self.sizes.forward(first, second, epilogue)?,
+        })
+    }
+
+    fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
+        let (a, b) = (&saved.input(0), &saved.input(1));
+        let rules = match self.result {
+            Role::Input => [(Role::Weight, [dy, b]), (Role::Output, [dy, a])],
+            Role::Weight => [(Role::Input, [dy, b]), (Role::Output, [a, dy])],
+            Role::Output => [(Role::Input, [b, dy]), (Role::Weight, [a, dy])],
+        };
+        let gradient = |input: usize| saved.if_needed(input, || convolve(self.sizes, rules[input].0, rules[input].1));
+        // The weight's gradient comes first, so that the input's is still in the cache for the layer below.
+        let second = gradient(1)?;
+        grads([gradient(0)?, second])
+    }
+
+    fn rewrite(&self, graph: &mut Graph, at: usize) {
+        if self.result != Role::Weight && self.epilogue == Epilogue::default() {
+            Epilogue::absorb(graph, at, 1, |epilogue| Arc::new(Conv { epilogue, ..self.clone() }));
+        }
+    }
+
+    fn name(&self) -> String {
+        match self.result {
+            Role::Input => "Conv2dInputGrad",
+            Role::Weight => "Conv2dWeightGrad",
+            Role::Output => "Conv2d",
+        }
+        .into()
+    }
+}
+
+/// The convolution of tensors that are known to fit.
+pub(super) fn convolved(x: &Tensor, weight: &Tensor, window: Window, groups: usize) -> Result<Tensor> {
+    if x.dtype().computed_as() != DType::F32 || x.size() == 0 || weight.size() == 0 {
+        return decomposed(x, weight, &window, groups);
+    }
+    let sizes = Convolution { window, batch: x.shape()[0], inputs: x.shape()[1], outputs: weight.shape()[0], groups };
+    convolve(sizes, Role::Output, [&x.cast(DType::F32)?, &weight.cast(DType::F32)?])?.cast(x.dtype())
+}
 
 /// The cross-correlation of `input` (batch, channels, height, width) with `weight`
 /// (outputs, channels / groups, height, width), plus one `bias` per output channel.
@@ -32,7 +132,7 @@ pub fn conv2d(
             "'input' must have {channels} channels for a weight of shape {wanted} in {groups} group(s), got shape {given}"
         );
         check::has_dtype("input", input, weight.dtype())?;
-        let result = decomposed(input, weight, &window, groups)?;
+        let result = convolved(input, weight, window, groups)?;
         let Some(bias) = bias else { return Ok(result) };
         check::has_shape("bias", bias, &[outputs])?;
         check::has_dtype("bias", bias, weight.dtype())?;

@@ -1,8 +1,50 @@
 //! The cross-entropy of logits against class labels, on which the classification losses are built.
 
+use rustspore_kernels::softmax;
+
 use super::composite;
 use super::gather::CheckIndices;
-use crate::{Result, Tensor, check};
+use crate::autodiff::{self, Grads, Saved, grads};
+use crate::primitive::{Inputs, Metas, Outputs, Primitive, apply, one, unpack};
+use crate::value::Meta;
+use crate::{DType, Result, Tensor, check};
+
+/// Inputs: the logits and the checked classes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct CrossEntropy;
+
+impl Primitive for CrossEntropy {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        [Meta::new(&inputs[1].shape, DType::F32)].into()
+    }
+
+    fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
+        let [logits, classes] = unpack(inputs);
+        one(softmax::cross_entropy(logits, classes)?)
+    }
+
+    fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
+        if autodiff::is_tracing() {
+            return saved.through(dy, |inputs| decomposed(&inputs[0], &inputs[1]));
+        }
+        grads([Some(apply(&CrossEntropyGrad, &[dy, &saved.input(0), &saved.input(1)])?)])
+    }
+}
+
+/// Inputs: the gradient of the losses, the logits and the checked classes.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct CrossEntropyGrad;
+
+impl Primitive for CrossEntropyGrad {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        [inputs[1].clone()].into()
+    }
+
+    fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
+        let [dy, logits, classes] = unpack(inputs);
+        one(softmax::cross_entropy_backward(dy, logits, classes)?)
+    }
+}
 
 /// `-log_softmax(logits)[i, labels[i]]` for each row of `logits` (rows, classes).
 /// A row whose label is `ignored` gives zero; any other label outside `0..classes` is an error.
@@ -17,7 +59,12 @@ pub fn sparse_cross_entropy(logits: &Tensor, labels: &Tensor, ignored: Option<i6
             skipped: ignored,
             ..CheckIndices::new("cross_entropy", "labels", logits.shape()[1])
         };
-        let losses = decomposed(logits, &classes.positions(labels)?)?;
+        let classes = classes.positions(labels)?;
+        let losses = if logits.dtype().computed_as() == DType::F32 && logits.size() > 0 {
+            apply(&CrossEntropy, &[&logits.cast(DType::F32)?, &classes])?.cast(logits.dtype())?
+        } else {
+            decomposed(logits, &classes)?
+        };
         ignored.map_or(Ok(losses.clone()), |ignored| losses.masked_fill(&labels.eq(ignored)?, 0))
     })
 }

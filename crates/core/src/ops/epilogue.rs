@@ -26,6 +26,10 @@ impl Rectifier {
         }
     }
 
+    pub(super) fn gradient(self) -> Op {
+        if self == Rectifier::Relu { Op::ReluGrad } else { Op::Relu6Grad }
+    }
+
     pub(super) fn bounds(self) -> (f32, f32) {
         (0.0, if self == Rectifier::Relu { f32::INFINITY } else { 6.0 })
     }

@@ -3,6 +3,7 @@
 //! Ops with one leading operand are methods of [`Tensor`](crate::Tensor); the others are functions here.
 
 mod arithmetic;
+mod batch_norm;
 mod convolution;
 mod creation;
 mod cross_entropy;
@@ -11,11 +12,12 @@ mod epilogue;
 mod gather;
 mod indexing;
 mod join;
+mod layer_norm;
 mod matmul;
 mod matrix;
-mod normalization;
 pub(crate) mod operand;
 mod pooling;
+mod recurrent;
 mod reduction;
 mod softmax;
 mod sorting;
@@ -23,14 +25,16 @@ pub(crate) mod view;
 mod window;
 
 pub use arithmetic::*;
+pub use batch_norm::*;
 pub use convolution::conv2d;
 pub use cross_entropy::*;
 pub use indexing::Index;
 pub use join::{concat, stack};
+pub use layer_norm::layer_norm;
 pub use matmul::linear;
-pub use normalization::*;
 pub use operand::promote;
 pub use pooling::*;
+pub use recurrent::*;
 pub use window::{Padding, Sliding};
 
 use crate::{Result, capture};

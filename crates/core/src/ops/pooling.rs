@@ -1,11 +1,80 @@
 //! Pooling over windows of an image of shape (batch, channels, height, width).
 
+use std::sync::Arc;
+
+use rustspore_kernels::elementwise::Op;
+use rustspore_kernels::pool;
 use rustspore_kernels::window::{Slide, Window};
 
+use super::convolution::convolved;
+use super::elementwise::Elementwise;
 use super::window::{Sliding, taps};
 use super::{composite, stack};
+use crate::autodiff::{self, Grads, Saved, grads};
+use crate::capture::{Graph, Node};
 use crate::check::Tuple;
+use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply, one, unpack};
+use crate::value::Meta;
 use crate::{Array, DType, Result, Tensor, check, ensure};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct MaxPool(Window);
+
+impl Primitive for MaxPool {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        [Meta::new(&[inputs[0].shape[0], inputs[0].shape[1], self.0[0].output, self.0[1].output], DType::F32)].into()
+    }
+
+    fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
+        let [x] = unpack(inputs);
+        one(pool::max(x, &self.0)?)
+    }
+
+    fn keeps(&self) -> Keeps {
+        Keeps::ALL
+    }
+
+    fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
+        if autodiff::is_tracing() {
+            return saved.through(dy, |inputs| Ok(winners(&inputs[0], &self.0)?.0));
+        }
+        grads([Some(apply(
+            &MaxPoolGrad { window: self.0, rectified: false },
+            &[dy, &saved.input(0), &saved.output(0)],
+        )?)])
+    }
+}
+
+/// Inputs: the gradient, and the input and result of the pooling.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct MaxPoolGrad {
+    window: Window,
+    /// Whether the input came from a ReLU, whose gradient is taken too.
+    rectified: bool,
+}
+
+impl Primitive for MaxPoolGrad {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        [inputs[1].clone()].into()
+    }
+
+    fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
+        let [dy, x, y] = unpack(inputs);
+        one(pool::max_gradient(dy, x, y, &self.window, self.rectified)?)
+    }
+
+    fn rewrite(&self, graph: &mut Graph, at: usize) {
+        let Node { inputs, outputs, .. } = graph.node(at).clone();
+        if let Some(reader) = graph.sole_reader(outputs[0])
+            && let Some((Elementwise(Op::ReluGrad), gate)) = graph.matching(reader)
+            && gate.inputs[..] == [outputs[0], inputs[1]]
+        {
+            let (primitive, outputs) = (Arc::new(MaxPoolGrad { rectified: true, ..*self }), gate.outputs.clone());
+            graph.remove(reader);
+            graph.replace(at, Node { primitive, inputs, outputs });
+        }
+    }
+}
 
 /// What the sum of a window is divided by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,23 +96,33 @@ fn pooling_window(input: &Tensor, kernel: [usize; 2], sliding: &Sliding) -> Resu
 
 /// The greatest element of each window, or NaN if it holds one. Padding never wins.
 pub fn max_pool2d(input: &Tensor, kernel: [usize; 2], sliding: &Sliding) -> Result<Tensor> {
-    composite("max_pool2d", || Ok(max_pool2d_with_indices(input, kernel, sliding)?.0))
+    composite("max_pool2d", || {
+        check::ordered("input", input)?;
+        let window = pooling_window(input, kernel, sliding)?;
+        if input.dtype().computed_as() != DType::F32 || input.size() == 0 {
+            return Ok(winners(input, &window)?.0);
+        }
+        apply(&MaxPool(window), &[&input.cast(DType::F32)?])?.cast(input.dtype())
+    })
 }
 
 /// Like [`max_pool2d`], with the `I64` position `row * width + column` of the first such element.
 pub fn max_pool2d_with_indices(input: &Tensor, kernel: [usize; 2], sliding: &Sliding) -> Result<(Tensor, Tensor)> {
     composite("max_pool2d", || {
         check::ordered("input", input)?;
-        let window = pooling_window(input, kernel, sliding)?;
-        let &[batch, channels, height, width] = input.shape() else { unreachable!("the rank was checked") };
-        let places = Tensor::iota(height * width)?.reshaped(&[1, 1, height, width])?;
-        // Padding points at a tap of the same window that is on the image.
-        let places = stack(&taps(&places, &window, i64::MAX)?, 4)?;
-        let places = super::select(&places.eq(i64::MAX)?, places.amin(&[4], true)?, &places)?.at(0, 0)?.at(0, 0)?;
-        let candidates = input.reshaped(&[batch, channels, height * width])?.taken(2, &places)?;
-        let (values, best) = candidates.max(4, true)?;
-        Ok((values.at(4, 0)?, places.expanded(candidates.shape())?.taken_along(4, &best)?.at(4, 0)?))
+        winners(input, &pooling_window(input, kernel, sliding)?)
     })
+}
+
+fn winners(input: &Tensor, window: &Window) -> Result<(Tensor, Tensor)> {
+    let &[batch, channels, height, width] = input.shape() else { unreachable!("the rank was checked") };
+    let places = Tensor::iota(height * width)?.reshaped(&[1, 1, height, width])?;
+    // Padding points at a tap of the same window that is on the image.
+    let places = stack(&taps(&places, window, i64::MAX)?, 4)?;
+    let places = super::select(&places.eq(i64::MAX)?, places.amin(&[4], true)?, &places)?.at(0, 0)?.at(0, 0)?;
+    let candidates = input.reshaped(&[batch, channels, height * width])?.taken(2, &places)?;
+    let (values, best) = candidates.max(4, true)?;
+    Ok((values.at(4, 0)?, places.expanded(candidates.shape())?.taken_along(4, &best)?.at(4, 0)?))
 }
 
 /// The mean of each window.
@@ -65,7 +144,12 @@ pub fn avg_pool2d(input: &Tensor, kernel: [usize; 2], sliding: &Sliding, divisor
             _ => (counted[0].taps(i / columns).len() * counted[1].taps(i % columns).len()) as f64,
         })?;
         let wide: DType = input.dtype().computed_as();
-        let sums = stack(&taps(&input.cast(wide)?, &window, 0)?, 0)?.sum(&[0], false)?;
+        let (x, channels) = (input.cast(wide)?, input.shape()[1]);
+        let sums = if window.iter().all(|slide| slide.output == 1 && slide.taps(0).len() == slide.input) {
+            x.summed(&[2, 3])?
+        } else {
+            convolved(&x, &Tensor::ones(&[channels, 1, kernel[0], kernel[1]], wide)?, window, channels.max(1))?
+        };
         sums.div(Tensor::from_array(counts)?.cast(wide)?)?.cast(input.dtype())
     })
 }

@@ -1,7 +1,59 @@
 //! Softmax and its logarithm.
 
+use rustspore_kernels::softmax;
+
 use super::composite;
-use crate::{Result, Tensor, check};
+use crate::autodiff::{self, Grads, Saved, grads};
+use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply, one, unpack};
+use crate::value::Meta;
+use crate::{DType, Result, Tensor, check};
+
+/// Along the last axis.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Softmax {
+    log: bool,
+}
+
+impl Primitive for Softmax {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        [inputs[0].clone()].into()
+    }
+
+    fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
+        let [x] = unpack(inputs);
+        one(softmax::forward(x, self.log)?)
+    }
+
+    fn keeps(&self) -> Keeps {
+        Keeps::OUTPUTS
+    }
+
+    fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
+        let y = saved.output(0);
+        grads([Some(match (autodiff::is_tracing(), self.log) {
+            (false, log) => apply(&SoftmaxGrad { log }, &[dy, &y])?,
+            (true, false) => dy.sub(dy.mul(&y)?.sum(&[-1], true)?)?.mul(y)?,
+            (true, true) => dy.sub(y.exp()?.mul(dy.sum(&[-1], true)?)?)?,
+        })])
+    }
+}
+
+/// Inputs: the gradient, and the result of the softmax.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct SoftmaxGrad {
+    log: bool,
+}
+
+impl Primitive for SoftmaxGrad {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        [inputs[1].clone()].into()
+    }
+
+    fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
+        let [dy, y] = unpack(inputs);
+        one(softmax::backward(dy, y, self.log)?)
+    }
+}
 
 fn decomposed(x: &Tensor, axis: isize, log: bool) -> Result<Tensor> {
     let shifted = x.sub(x.amax(&[axis], true)?.detach()?)?;
@@ -13,11 +65,17 @@ fn decomposed(x: &Tensor, axis: isize, log: bool) -> Result<Tensor> {
 impl Tensor {
     fn normalised(&self, axis: isize, log: bool) -> Result<Tensor> {
         check::floating("input", self)?;
-        check::axis("axis", axis, self.shape())?;
+        let is_last = check::axis("axis", axis, self.shape())? + 1 == self.rank();
         if self.size() == 0 {
             return self.copy();
         }
-        decomposed(&self.cast(self.dtype().computed_as())?, axis, log)?.cast(self.dtype())
+        let x = self.cast(self.dtype().computed_as())?;
+        let y = if is_last && x.dtype() == DType::F32 {
+            apply(&Softmax { log }, &[&x])?
+        } else {
+            decomposed(&x, axis, log)?
+        };
+        y.cast(self.dtype())
     }
 
     /// `exp(x)`, scaled so that each slice along `axis` sums to one.

@@ -19,6 +19,9 @@ const TILE: usize = 512;
 const MAX_PERIOD: usize = 2048;
 const UNSET: Source = Source { ptr: std::ptr::null(), advances: true };
 
+/// For a step that computes an output: where that goes, and whether it can be written there at once.
+type Target = Option<(Shared<u8>, bool)>;
+
 /// How an input's elements follow one another in the order of the output.
 enum Pattern {
     Dense,
@@ -126,8 +129,7 @@ impl Program {
             room += (elements * array.dtype().size()).next_multiple_of(64);
         }
 
-        // For each step that computes an output: where that goes, and whether it can be written there at once.
-        let mut targets: SmallVec<[Option<(Shared<u8>, bool)>; 4]> = smallvec![None; self.steps.len()];
+        let mut targets: SmallVec<[Target; 4]> = smallvec![None; self.steps.len()];
         let mut outputs = SmallVec::new();
         for &output in &self.outputs {
             let (dtype, at) = (self.dtypes[output.0], self.steps.partition_point(|step| step.result.0 < output.0));
@@ -155,7 +157,7 @@ impl Program {
         &self,
         elements: Range<usize>,
         inputs: &[Input],
-        targets: &[Option<(Shared<u8>, bool)>],
+        targets: &[Target],
         scratch: Shared<u8>,
         tile_bytes: usize,
     ) {

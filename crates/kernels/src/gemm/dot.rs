@@ -25,12 +25,10 @@ pub(super) fn suits(
 pub(super) unsafe fn run(product: &Product) {
     let (rows, depth) = (product.left.rows[0].0, product.left.columns[0].0);
     let (few, many) = (rows.min(product.columns), rows.max(product.columns));
-    // SAFETY: the caller's contract; each task has its own rows or columns of the result.
-    for_ranges(
-        many.div_ceil(TOGETHER),
-        TOGETHER * few * depth,
-        &|groups| dispatch!(simd => unsafe { dots(simd, product, groups) }),
-    );
+    for_ranges(many.div_ceil(TOGETHER), TOGETHER * few * depth, &|groups| {
+        // SAFETY: the caller's contract; each task has its own rows or columns of the result.
+        unsafe { dispatch!(simd => dots(simd, product, groups)) }
+    });
 }
 
 #[inline(always)]

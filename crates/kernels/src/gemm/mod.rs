@@ -1,11 +1,12 @@
 //! Matrix products.
 
 mod dot;
+mod pairs;
 mod product;
 mod tile;
 
-pub(crate) use product::{Left, Product, Right, packed};
-pub(crate) use tile::Finish;
+pub(crate) use product::{Axes, Left, NEIGHBOURS, Product, Right, pack, packed, packed_len};
+pub(crate) use tile::{Finish, Strip, panel_width};
 
 use crate::dtype::Ring;
 use crate::elementwise::cast;
@@ -83,7 +84,12 @@ pub fn matmul(a: Array, b: Array, shape: &[usize], mut epilogue: Epilogue) -> Re
         return Array::zeros(dtype, shape);
     }
     let wide = if dtype.is_inexact() { dtype.computed_as() } else { DType::I64 };
-    let (mut a, b, out) = (cast(a, wide)?, cast(b, wide)?, Array::empty(wide, shape)?);
+    let pairs = dtype == DType::BF16 && crate::simd::has_bf16();
+    let (mut a, b, depth) = match pairs {
+        true => (pairs::along(a, 1)?, pairs::along(b, 2)?, depth.div_ceil(2)),
+        false => (cast(a, wide)?, cast(b, wide)?, depth),
+    };
+    let out = Array::empty(wide, shape)?;
     let (mut batch, mut rows, columns) = (&shape[..rank - 2], shape[rank - 2], shape[rank - 1]);
     if b.size() == depth * columns && rank > 2 {
         // One right matrix for the whole batch makes it one tall product.
@@ -95,7 +101,7 @@ pub fn matmul(a: Array, b: Array, shape: &[usize], mut epilogue: Epilogue) -> Re
     match wide {
         DType::F32 => {
             let order: Shape = (0..rank).collect();
-            single(&a, &b, batch, sizes, &out, epilogue.prepare(&out, &order, columns)?)?;
+            single(&a, &b, batch, sizes, &out, epilogue.prepare(&out, &order, columns)?, pairs)?;
         }
         DType::I64 => by_rows(&a, &b, batch, sizes, &out, integer),
         DType::F64 => by_rows(&a, &b, batch, sizes, &out, double),
@@ -114,11 +120,13 @@ fn single(
     (rows, depth, columns): Sizes,
     out: &Array,
     finish: Finish,
+    pairs: bool,
 ) -> Result<()> {
     let (left, right, to) = (Batch::<f32>::of(a, batch), Batch::<f32>::of(b, batch), Shared::<f32>::of(out));
     let count: usize = batch.iter().product();
     let product = |index: usize, right: Right| Product {
         finish: finish.at(index * rows * columns, 0),
+        pairs,
         ..Product::new(
             Left::matrix(left.at(index), (rows, left.strides.0), (depth, left.strides.1)),
             right,
@@ -127,7 +135,7 @@ fn single(
         )
     };
     let strided = |index: usize| Right::Strided(Shared(right.at(index)), right.strides.0, right.strides.1);
-    let thin = dot::suits((rows, depth, columns), left.strides, right.strides);
+    let thin = !pairs && dot::suits((rows, depth, columns), left.strides, right.strides);
     // SAFETY: the products describe the three arrays, and each has its own matrix of the new `out`.
     let run = |index: usize, parallel: bool| unsafe {
         let product = product(index, strided(index));
@@ -138,11 +146,12 @@ fn single(
         }
         Ok(())
     };
-    if count == 1 && !thin {
-        if let Some(panels) = b.form("panels", [0, 0], &|| packed(b))? {
-            // SAFETY: as above, and `panels` is the packed form of `b`.
-            return unsafe { product(0, Right::Packed(Shared::of(&panels))).run() };
-        }
+    if count == 1
+        && !thin
+        && let Some(panels) = b.form("panels", [0, 0], &|| packed(b))?
+    {
+        // SAFETY: as above, and `panels` is the packed form of `b`.
+        return unsafe { product(0, Right::Packed(Shared::of(&panels))).run() };
     }
     if count.is_multiple_of(threads::count()) || count >= 4 * threads::count() || rows * depth * columns < 1 << 17 {
         // A serial product allocates only scratch, so it cannot fail.

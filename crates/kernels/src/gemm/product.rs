@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::tile::{Finish, MAX_ROWS, Tile, max_rows, panel_width};
+use super::tile::{Finish, Strip, panel_width};
 use crate::copy::transpose;
 use crate::layout::Odometer;
 use crate::memory::Scratch;
-use crate::simd::{self, Lanes, Simd, Vector, dispatch};
+use crate::simd::{self, Lanes, Simd, Vector, dispatch, for_places, prefetch};
 use crate::threads::{self, Shared, for_each, for_ranges, part};
 use crate::{Array, DType, Result};
 
@@ -17,7 +17,7 @@ const MAX_DEPTH: usize = 512;
 /// Elements in a block of the right matrix, which must stay in the L2 cache.
 const BLOCK_ELEMENTS: usize = 96 * 1024;
 /// Rows that go through one panel before the next is taken: a whole number of tiles of either height.
-const STRIP: usize = 24;
+const STRIP: usize = 48;
 
 pub(crate) type Axes = SmallVec<[(usize, isize); 3]>;
 
@@ -55,6 +55,8 @@ pub(crate) struct Product {
     /// Whether the product is added to what `out` holds.
     pub(crate) accumulate: bool,
     pub(crate) finish: Finish,
+    /// See [`Strip::pairs`].
+    pub(crate) pairs: bool,
 }
 
 /// How many elements a packed matrix of this size takes.
@@ -147,6 +149,7 @@ impl Product {
             out_stride: columns,
             accumulate: false,
             finish: Finish::NOTHING,
+            pairs: false,
         }
     }
 
@@ -215,7 +218,8 @@ impl Product {
                     None => self.run_part(rows, columns, 0..blocks),
                     Some(partials) => {
                         let out = partials.ptr::<f32>().add(layer * size);
-                        let product = Product::new(self.left.clone(), self.right, self.columns, out);
+                        let plain = Product::new(self.left.clone(), self.right, self.columns, out);
+                        let product = Product { pairs: self.pairs, ..plain };
                         product.run_part(rows, columns, part(blocks, deep, layer));
                     }
                 }
@@ -223,12 +227,10 @@ impl Product {
         });
         if let Some(partials) = &partials {
             let partials = Shared::<f32>::of(partials);
-            // SAFETY: the layers are complete, and each task has its own rows of the result.
-            for_ranges(
-                rows,
-                self.columns * deep,
-                &|rows| dispatch!(simd => unsafe { self.join(simd, partials, deep, rows) }),
-            );
+            for_ranges(rows, self.columns * deep, &|rows| {
+                // SAFETY: the layers are complete, and each task has its own rows of the result.
+                unsafe { dispatch!(simd => self.join(simd, partials, deep, rows)) }
+            });
         }
         Ok(())
     }
@@ -300,23 +302,23 @@ impl Product {
         // Packing pays when the panels are used often and their rows would otherwise lie far apart.
         let in_place = match self.right {
             Right::Strided(_, stride, 1) => {
-                columns.len().is_multiple_of(lanes)
-                    && (rows.len() <= 2 * MAX_ROWS || stride.unsigned_abs() <= 2 * panel)
+                columns.len().is_multiple_of(lanes) && (rows.len() <= 16 || stride.unsigned_abs() <= 2 * panel)
             }
             Right::Strided(..) => false,
             Right::Packed(_) => true,
         };
         let panels = (!in_place).then(|| Scratch::of::<f32>(max_depth * span));
         // A transposed left matrix would put each step of a tile on a new page, and in the same cache set.
-        let strided = matches!(self.left.rows[..], [(_, 1)]) && step.unsigned_abs() > 128 && columns.len() > panel;
-        let strip = (strided && segment_axes.is_empty()).then(|| Scratch::of::<f32>(packed_len(max_depth, 2 * STRIP)));
+        let (line, line_step) = self.left.rows[self.left.rows.len() - 1];
+        let strided = line_step == 1 && line >= lanes && step.unsigned_abs() > 128 && columns.len() > panel;
+        let gathered = strided.then(|| Scratch::of::<f32>(max_depth * STRIP));
 
         for first_column in columns.clone().step_by(span) {
             let end_column = columns.end.min(first_column + span);
             for index in blocks.clone() {
                 let block = self.block(index);
-                let (first, depth) =
-                    (block.segments.start * run + block.run.start, block.segments.len() * block.run.len());
+                let first = block.segments.start * run + block.run.start;
+                let depth = block.segments.len() * block.run.len();
                 let mut starts = Odometer::new(segment_axes, block.segments.start);
                 let segments: SmallVec<[isize; 32]> =
                     block.segments.map(|_| starts.advance() + block.run.start as isize * step).collect();
@@ -325,40 +327,31 @@ impl Product {
                     // SAFETY: the block is inside the right matrix, and no larger than the scratch.
                     unsafe { pack(from, (down, along), depth, end_column - first_column, panels.ptr()) };
                 }
-                let mut tile = Tile {
-                    left: [std::ptr::null(); MAX_ROWS],
-                    segments: if strip.is_some() { &[0] } else { &segments },
-                    run: block.run.len(),
-                    step,
-                    right: std::ptr::null(),
-                    right_stride: 0,
-                    out: self.out.0,
-                    out_stride: self.out_stride,
-                    rows: 0,
-                    columns: 0,
-                    accumulate: self.accumulate || index > blocks.start,
-                    finish: None,
-                };
                 let mut row_starts = Odometer::new(&self.left.rows, rows.start);
-                let strip_rows = if strip.is_some() { (2 * STRIP).min(panel) } else { STRIP };
-                for first_row in rows.clone().step_by(strip_rows) {
-                    let height = strip_rows.min(rows.end - first_row);
-                    let mut left = [self.left.ptr.0.cast_const(); 2 * STRIP + MAX_ROWS];
-                    if let Some(strip) = &strip {
-                        let from = self.left.ptr.offset(segments[0] + first_row as isize);
-                        // SAFETY: the strip is inside the left matrix, and no wider than one panel.
-                        unsafe { pack(from, (step, 1), depth, height, strip.ptr()) };
-                        tile.step = height.next_multiple_of(lanes) as isize;
-                        (0..height).for_each(|i| left[i] = strip.ptr::<f32>().wrapping_add(i));
-                    } else {
-                        (0..height).for_each(|i| left[i] = self.left.ptr.offset(row_starts.advance()));
+                let mut first_row = rows.start;
+                while first_row < rows.end {
+                    let height =
+                        STRIP.min(rows.end - first_row).min(if strided { line - first_row % line } else { STRIP });
+                    let mut starts = [0; STRIP];
+                    starts[..height].fill_with(|| row_starts.advance());
+                    let mut strip = Strip {
+                        left: self.left.ptr.0,
+                        segments: &segments,
+                        out_stride: self.out_stride,
+                        accumulate: self.accumulate || index > blocks.start,
+                        pairs: self.pairs,
+                        ..Strip::packed(&starts[..height], (block.run.len(), step), 0)
+                    };
+                    if let Some(gathered) = &gathered {
+                        // SAFETY: the rows are neighbours inside the left matrix, and the scratch holds a block.
+                        unsafe { dispatch!(simd => gather(simd, &strip, gathered.ptr())) };
+                        (strip.left, strip.rows) = (gathered.ptr(), &NEIGHBOURS[..height]);
+                        (strip.segments, strip.run, strip.step) = (&[0], depth, STRIP as isize);
                     }
-                    let last = left[height - 1];
-                    left[height..height + MAX_ROWS].fill(last);
                     for column in (first_column..end_column).step_by(panel) {
-                        tile.columns = panel.min(end_column - column);
-                        let width = tile.columns.next_multiple_of(lanes);
-                        (tile.right, tile.right_stride) = match (&panels, self.right) {
+                        strip.columns = panel.min(end_column - column);
+                        let width = strip.columns.next_multiple_of(lanes);
+                        (strip.right, strip.right_stride) = match (&panels, self.right) {
                             (Some(panels), _) => {
                                 (panels.ptr::<f32>().wrapping_add((column - first_column) * depth), width as isize)
                             }
@@ -369,18 +362,43 @@ impl Product {
                                 (right.offset(first as isize * down + column as isize), down)
                             }
                         };
-                        let tall = max_rows(tile.columns);
-                        for row in (0..height).step_by(tall) {
-                            let position = (first_row + row) * self.out_stride + column;
-                            tile.left.copy_from_slice(&left[row..row + MAX_ROWS]);
-                            (tile.rows, tile.out) = (tall.min(height - row), self.out.at(position));
-                            tile.finish = (index + 1 == blocks.end).then(|| self.finish.at(position, column));
-                            // SAFETY: the tile lies inside this task's part, and its panel has whole vectors.
-                            unsafe { tile.multiply() };
-                        }
+                        let position = first_row * self.out_stride + column;
+                        strip.out = self.out.at(position);
+                        strip.finish = (index + 1 == blocks.end).then(|| self.finish.at(position, column));
+                        // SAFETY: the strip lies inside this task's part, and its panel has whole vectors.
+                        unsafe { strip.multiply() };
                     }
+                    first_row += height;
                 }
             }
+        }
+    }
+}
+
+/// The starts of rows that lie next to each other.
+pub(crate) const NEIGHBOURS: [isize; STRIP] = {
+    let (mut starts, mut row) = ([0; STRIP], 0);
+    while row < STRIP {
+        starts[row] = row as isize;
+        row += 1;
+    }
+    starts
+};
+
+/// Copies the left side of a strip whose rows are neighbours, with its steps [`STRIP`] apart.
+#[inline(always)]
+unsafe fn gather<S: Simd>(simd: S, strip: &Strip, mut out: *mut f32) {
+    for &segment in strip.segments {
+        let mut from = strip.left.wrapping_offset(strip.rows[0] + segment);
+        for _ in 0..strip.run {
+            // SAFETY: the strip describes valid memory, and the caller has room for it.
+            unsafe {
+                for_places!(place in (simd, 0..strip.rows.len()) {
+                    prefetch(from.wrapping_add(place.index + STRIP));
+                    place.store(out, place.load(from));
+                });
+            }
+            (from, out) = (from.wrapping_offset(strip.step), out.wrapping_add(STRIP));
         }
     }
 }

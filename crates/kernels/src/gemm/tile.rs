@@ -1,8 +1,8 @@
 //! The register-blocked kernel under every `f32` product: matmul, convolution and recurrent cells.
 
-use crate::simd::{self, Lanes, Simd, Vector, dispatch};
+use std::ops::Range;
 
-pub(super) const MAX_ROWS: usize = 8;
+use crate::simd::{self, Lanes, Simd, Vector, dispatch};
 
 /// What happens to a finished product before it is stored, in this order. A null pointer skips its step.
 #[derive(Clone, Copy)]
@@ -21,6 +21,10 @@ unsafe impl Sync for Finish {}
 impl Finish {
     pub(crate) const NOTHING: Finish =
         Finish { scale: std::ptr::null(), bias: std::ptr::null(), addend: std::ptr::null(), bounds: None };
+
+    pub(crate) fn is_nothing(&self) -> bool {
+        self.scale.is_null() && self.bias.is_null() && self.addend.is_null() && self.bounds.is_none()
+    }
 
     /// The same steps for the part of the result that starts at `column`, `position` elements into it.
     #[inline(always)]
@@ -66,120 +70,194 @@ impl Finish {
     }
 }
 
-/// A few rows of the left matrix times a few vectors' width of the right one.
-pub(super) struct Tile<'a> {
-    /// The start of each row. Those past `rows` repeat a valid one.
-    pub(super) left: [*const f32; MAX_ROWS],
+/// Some rows of the left matrix times one panel of the right one, a few vectors wide.
+#[derive(Clone, Copy)]
+pub(crate) struct Strip<'a> {
+    pub(crate) left: *const f32,
+    /// Where each row starts.
+    pub(crate) rows: &'a [isize],
     /// Along a row there are `run` elements, `step` apart, at each of `segments`.
-    pub(super) segments: &'a [isize],
-    pub(super) run: usize,
-    pub(super) step: isize,
+    pub(crate) segments: &'a [isize],
+    pub(crate) run: usize,
+    pub(crate) step: isize,
     /// Whole vectors must be readable in each row, even past `columns`.
-    pub(super) right: *const f32,
-    pub(super) right_stride: isize,
-    pub(super) out: *mut f32,
-    pub(super) out_stride: usize,
-    pub(super) rows: usize,
-    pub(super) columns: usize,
+    pub(crate) right: *const f32,
+    pub(crate) right_stride: isize,
+    pub(crate) out: *mut f32,
+    pub(crate) out_stride: usize,
+    pub(crate) columns: usize,
     /// Whether the product is added to what `out` holds.
-    pub(super) accumulate: bool,
-    pub(super) finish: Option<Finish>,
+    pub(crate) accumulate: bool,
+    pub(crate) finish: Option<Finish>,
+    /// Whether each element of the operands is really two `bf16`, neighbours along the shared dimension.
+    /// It may be set only if [`simd::has_bf16`].
+    pub(crate) pairs: bool,
 }
 
-/// How many columns a tile has at most. With six rows, the sums take three quarters of the registers.
+/// How many columns a panel has at most. With six rows, the sums take three quarters of the registers.
 #[inline]
 pub(crate) fn panel_width() -> usize {
     simd::lanes() * if simd::registers() >= 32 { 4 } else { 2 }
 }
 
-/// How many rows a tile of `columns` has at most.
-#[inline]
-pub(super) fn max_rows(columns: usize) -> usize {
-    if columns + simd::lanes() > panel_width() { 6 } else { MAX_ROWS }
-}
+type Kernel = unsafe fn(&Strip, Range<usize>);
 
-impl Tile<'_> {
+impl<'a> Strip<'a> {
+    /// A strip over a packed panel and a result as wide as that. The caller fills in the three pointers.
+    pub(crate) fn packed(rows: &'a [isize], (run, step): (usize, isize), columns: usize) -> Strip<'a> {
+        let width = columns.next_multiple_of(simd::lanes());
+        Strip {
+            left: std::ptr::null(),
+            rows,
+            segments: &[0],
+            run,
+            step,
+            right: std::ptr::null(),
+            right_stride: width as isize,
+            out: std::ptr::null_mut(),
+            out_stride: width,
+            columns: width,
+            accumulate: false,
+            finish: None,
+            pairs: false,
+        }
+    }
+
     /// # Safety
-    /// The fields must describe valid memory, and nothing else may access the tile of `out`.
+    /// The fields must describe valid memory, and nothing else may access the strip of `out`.
     #[inline]
-    pub(super) unsafe fn multiply(&self) {
-        let kernel = match (self.columns.div_ceil(simd::lanes()), self.rows) {
-            (4, 5..) => sized::<6, 4>,
-            (4, 3..) => sized::<4, 4>,
-            (4, _) => sized::<2, 4>,
-            (3, 5..) => sized::<8, 3>,
-            (3, _) => sized::<4, 3>,
-            (2, 7..) => sized::<8, 2>,
-            (2, 5..) => sized::<6, 2>,
-            (2, _) => sized::<4, 2>,
-            _ => sized::<8, 1>,
+    pub(crate) unsafe fn multiply(&self) {
+        let (rows, vectors) = (self.rows.len(), self.columns.div_ceil(simd::lanes()));
+        let (tall, tallest, shorter, shortest): (usize, Kernel, Kernel, Kernel) = match vectors {
+            4 => (6, tiles::<6, 4>, tiles::<4, 4>, tiles::<2, 4>),
+            3 => (8, tiles::<8, 3>, tiles::<4, 3>, tiles::<4, 3>),
+            2 if simd::registers() < 32 => (6, tiles::<6, 2>, tiles::<4, 2>, tiles::<4, 2>),
+            2 => (8, tiles::<8, 2>, tiles::<4, 2>, tiles::<4, 2>),
+            _ => (8, tiles::<8, 1>, tiles::<8, 1>, tiles::<8, 1>),
+        };
+        // Two tiles of four rows keep the multipliers busier than one of six and one of two.
+        let short = match rows % tall {
+            rest @ (1 | 2) if tall == 6 && rows > tall => rest + tall,
+            rest @ ..=4 => rest,
+            _ => 0,
         };
         // SAFETY: the caller's contract.
-        unsafe { kernel(self) }
+        unsafe {
+            if short < rows {
+                tallest(self, 0..rows - short);
+            }
+            if short > 0 {
+                (if short > 2 { shorter } else { shortest })(self, rows - short..rows);
+            }
+        }
     }
 }
 
-unsafe fn sized<const ROWS: usize, const VECTORS: usize>(tile: &Tile) {
-    // SAFETY: the contract of `Tile::multiply`.
-    dispatch!(simd => unsafe { store(simd, tile, sums::<_, ROWS, VECTORS>(simd, tile)) })
+/// Runs `rows` of the strip, in tiles whose sums stay in registers.
+unsafe fn tiles<const ROWS: usize, const VECTORS: usize>(strip: &Strip, rows: Range<usize>) {
+    // SAFETY: the contract of `Strip::multiply`, by which `pairs` also proves that the CPU has the features.
+    unsafe {
+        #[cfg(target_arch = "x86_64")]
+        if strip.pairs {
+            return tiles_of_pairs::<ROWS, VECTORS>(strip, rows);
+        }
+        dispatch!(simd => tiles_with::<_, ROWS, VECTORS>(simd, strip, rows, Vector::mul_add))
+    }
+}
+
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl,avx512bf16")]
+unsafe fn tiles_of_pairs<const ROWS: usize, const VECTORS: usize>(strip: &Strip, rows: Range<usize>) {
+    use std::arch::x86_64::{__m512, __m512bh, _mm512_dpbf16_ps};
+
+    use bytemuck::cast;
+    use pulp::x86::V4;
+    let simd::Level::Avx512(simd) = simd::level() else { unreachable!("pairs need AVX-512") };
+    let dot = |a: Vector<V4>, b: Vector<V4>, sum: Vector<V4>| {
+        // SAFETY: both types are 64 bytes of plain data.
+        let (a, b) = unsafe { std::mem::transmute::<(__m512, __m512), (__m512bh, __m512bh)>((cast(a.0), cast(b.0))) };
+        Vector(cast(_mm512_dpbf16_ps(cast(sum.0), a, b)), simd)
+    };
+    // SAFETY: the contract of `Strip::multiply`.
+    unsafe { tiles_with::<_, ROWS, VECTORS>(simd, strip, rows, dot) }
 }
 
 #[inline(always)]
-unsafe fn sums<S: Simd, const ROWS: usize, const VECTORS: usize>(simd: S, tile: &Tile) -> [[Vector<S>; VECTORS]; ROWS] {
-    let zero = Vector::splat(simd, 0.0);
-    let mut sums = [[zero; VECTORS]; ROWS];
-    let (left, step, right_stride, mut right) = (tile.left, tile.step, tile.right_stride, tile.right);
-    for &segment in tile.segments {
-        let mut position = segment;
-        for _ in 0..tile.run {
-            let mut factors = [zero; VECTORS];
-            // SAFETY: the contract of `Tile::multiply`.
-            unsafe {
-                for j in 0..VECTORS {
-                    factors[j] = Vector::load(simd, right.add(j * S::F32_LANES));
-                }
-                for i in 0..ROWS {
-                    let factor = Vector::splat(simd, *left[i].offset(position));
+unsafe fn tiles_with<S: Simd, const ROWS: usize, const VECTORS: usize>(
+    simd: S,
+    strip: &Strip,
+    rows: Range<usize>,
+    mul_add: impl Fn(Vector<S>, Vector<S>, Vector<S>) -> Vector<S>,
+) {
+    // Shapes that do not fit the registers are never chosen; this keeps them from being compiled.
+    if VECTORS > 2 && S::REGISTER_COUNT < 32 {
+        unreachable!("the panel is too wide for this instruction set");
+    }
+    let (zero, step, right_stride) = (Vector::splat(simd, 0.0), strip.step, strip.right_stride);
+    let mut first = rows.start;
+    while first < rows.end {
+        let height = ROWS.min(rows.end - first);
+        let mut left = [strip.left; ROWS];
+        for i in 0..ROWS {
+            left[i] = strip.left.wrapping_offset(strip.rows[first + i.min(height - 1)]);
+        }
+        let (mut sums, mut right) = ([[zero; VECTORS]; ROWS], strip.right);
+        for &segment in strip.segments {
+            let mut position = segment;
+            for _ in 0..strip.run {
+                let mut factors = [zero; VECTORS];
+                // SAFETY: the contract of `Strip::multiply`.
+                unsafe {
                     for j in 0..VECTORS {
-                        sums[i][j] = factor.mul_add(factors[j], sums[i][j]);
+                        factors[j] = Vector::load(simd, right.add(j * S::F32_LANES));
+                    }
+                    for i in 0..ROWS {
+                        let factor = Vector::splat(simd, *left[i].offset(position));
+                        for j in 0..VECTORS {
+                            sums[i][j] = mul_add(factor, factors[j], sums[i][j]);
+                        }
                     }
                 }
+                position += step;
+                right = right.wrapping_offset(right_stride);
             }
-            position += step;
-            right = right.wrapping_offset(right_stride);
         }
+        // SAFETY: the contract of `Strip::multiply`.
+        unsafe { store(simd, strip, first, height, sums) };
+        first += ROWS;
     }
-    sums
 }
 
 #[inline(always)]
 unsafe fn store<S: Simd, const ROWS: usize, const VECTORS: usize>(
     simd: S,
-    tile: &Tile,
+    strip: &Strip,
+    first: usize,
+    height: usize,
     mut sums: [[Vector<S>; VECTORS]; ROWS],
 ) {
-    let (out, stride, last_row) = (tile.out, tile.out_stride, tile.rows - 1);
-    let (whole, last) =
-        (Lanes::first(simd, S::F32_LANES), Lanes::first(simd, tile.columns - (VECTORS - 1) * S::F32_LANES));
+    let (out, stride) = (strip.out, strip.out_stride);
+    let whole = Lanes::first(simd, S::F32_LANES);
+    let last = Lanes::first(simd, strip.columns - (VECTORS - 1) * S::F32_LANES);
     // Each step is tested once and applied to all the registers. Surplus rows read the last row's memory.
     macro_rules! each_sum {
         (|$sum:ident, $row:pat_param, $position:pat_param, $column:pat_param, $lanes:pat_param| $body:expr) => {
             for i in 0..ROWS {
                 for j in 0..VECTORS {
                     let ($sum, $row, $column) = (&mut sums[i][j], i, j * S::F32_LANES);
-                    let $position = i.min(last_row) * stride + j * S::F32_LANES;
+                    let $position = (first + i.min(height - 1)) * stride + j * S::F32_LANES;
                     let $lanes = if j + 1 == VECTORS { last } else { whole };
                     $body;
                 }
             }
         };
     }
-    // SAFETY: the contract of `Tile::multiply`; rows and lanes outside the tile are never touched.
+    // SAFETY: the contract of `Strip::multiply`; rows and lanes outside the tile are never touched.
     unsafe {
-        if tile.accumulate {
+        if strip.accumulate {
             each_sum!(|sum, _, at, _, lanes| *sum = *sum + Vector::load_lanes(simd, out.add(at), lanes));
         }
-        if let Some(Finish { scale, bias, addend, bounds }) = tile.finish {
+        if let Some(Finish { scale, bias, addend, bounds }) = strip.finish {
             if !scale.is_null() {
                 each_sum!(|sum, _, _, at, lanes| *sum = *sum * Vector::load_lanes(simd, scale.add(at), lanes));
             }
@@ -193,7 +271,7 @@ unsafe fn store<S: Simd, const ROWS: usize, const VECTORS: usize>(
                 each_sum!(|sum, _, _, _, _| *sum = sum.clamp(Vector::splat(simd, low), Vector::splat(simd, high)));
             }
         }
-        each_sum!(|sum, row, at, _, lanes| if row <= last_row {
+        each_sum!(|sum, row, at, _, lanes| if row < height {
             sum.store_lanes(out.add(at), lanes)
         });
     }

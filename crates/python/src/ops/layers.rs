@@ -1,11 +1,11 @@
-//! Products, convolution, pooling and normalisation.
+//! Products, convolution, pooling, normalisation and recurrence.
 
 use pyo3::types::PyAnyMethods;
 use rustspore_core::Tensor;
-use rustspore_core::ops::{self, BatchNormState, Divisor, Padding, Sliding};
+use rustspore_core::ops::{self, BatchNormState, Divisor, Padding, Recurrence, RecurrentWeights, Sliding};
 
 use crate::bind::bind;
-use crate::convert::{FromPython, from_python};
+use crate::convert::{FromPython, broken_rule, from_python};
 
 // `(stride, dilation, padding, ceil_mode)`, where padding is None for "same", or ((top, bottom), (left, right)).
 from_python! {
@@ -18,6 +18,13 @@ from_python! {
         );
         let (Some(stride), Some(dilation), Some(padding), Some(ceil_mode)) = parts else { return Ok(None) };
         Ok(Some(Sliding { stride, dilation, padding: padding.map_or(Padding::Same, Padding::Explicit), ceil_mode }))
+    };
+    Recurrence, "str", |object| match String::from_python(object)?.as_deref() {
+        Some("RNN_TANH") => Ok(Some(Recurrence::Tanh)),
+        Some("RNN_RELU") => Ok(Some(Recurrence::Relu)),
+        Some("GRU") => Ok(Some(Recurrence::Gru)),
+        Some("LSTM") => Ok(Some(Recurrence::Lstm)),
+        _ => Err(broken_rule("must be 'RNN_TANH', 'RNN_RELU', 'GRU' or 'LSTM'", object)),
     };
 }
 
@@ -40,6 +47,10 @@ bind! {
     log_softmax(input: Tensor, axis: isize) => input.log_softmax(axis);
     layer_norm(input: Tensor, begin_norm_axis: isize, gamma: Tensor, beta: Tensor, epsilon: f64) =>
         ops::layer_norm(&input, begin_norm_axis, &gamma, &beta, epsilon);
+    recurrent(mode: Recurrence, x: Tensor, hx: Vec<Tensor>, weights: [Tensor; 2], biases: Option<[Tensor; 2]>, seq_length: Option<Tensor>, reverse: bool) => {
+        let weights = RecurrentWeights { input: &weights[0], hidden: &weights[1], biases: biases.as_ref().map(|both| both.each_ref()) };
+        ops::recurrent(mode, &x, &hx, weights, seq_length.as_ref(), reverse)
+    };
     batch_norm(input: Tensor, gamma: Tensor, beta: Tensor, mean: Tensor, variance: Tensor, update: Option<f64>, epsilon: f64) => {
         let state = BatchNormState { gamma: &gamma, beta: &beta, moving_mean: &mean, moving_variance: &variance };
         ops::batch_norm(&input, state, update, epsilon)

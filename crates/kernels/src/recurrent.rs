@@ -1,0 +1,328 @@
+//! The time loop of `f32` recurrent layers, and its gradient.
+//!
+//! Each thread owns some of the hidden units for the whole sequence, so its share of the recurrent weights stays
+//! in its own cache. The products with the inputs are not part of the loop: the caller makes them all at once.
+
+use std::ops::Range;
+
+use crate::gemm::{self, Finish, Left, Product, Right};
+use crate::math::{sigmoid, tanh};
+use crate::memory::Scratch;
+use crate::simd::{self, Place, Simd, Vector, dispatch};
+use crate::threads::{self, Shared, for_each};
+use crate::{Array, DType, Result};
+
+/// What is computed from the two products at each step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Recurrence {
+    Tanh,
+    Relu,
+    /// The gates are reset, update and new.
+    Gru,
+    /// The gates are input, forget, cell and output. The states are the hidden one and the cell's.
+    Lstm,
+}
+
+impl Recurrence {
+    pub fn gates(self) -> usize {
+        match self {
+            Recurrence::Tanh | Recurrence::Relu => 1,
+            Recurrence::Gru => 3,
+            Recurrence::Lstm => 4,
+        }
+    }
+
+    pub fn states(self) -> usize {
+        1 + usize::from(self == Recurrence::Lstm)
+    }
+
+    /// How many values are kept of each unit at each step, for the gradient.
+    pub fn kept(self) -> usize {
+        if self == Recurrence::Gru { 4 } else { self.gates() }
+    }
+}
+
+/// The sizes of a loop, and how its units are shared out.
+#[derive(Clone, Copy)]
+struct Loop {
+    kind: Recurrence,
+    steps: usize,
+    batch: usize,
+    hidden: usize,
+    tasks: usize,
+}
+
+impl Loop {
+    fn new(kind: Recurrence, steps: usize, batch: usize, weight: &Array) -> Loop {
+        let hidden = weight.shape()[1];
+        assert!(
+            weight.dtype() == DType::F32
+                && weight.shape() == [kind.gates() * hidden, hidden]
+                && steps * batch * hidden > 0
+        );
+        let worthwhile = batch.max(4) * weight.size() / (1 << 17);
+        Loop {
+            kind,
+            steps,
+            batch,
+            hidden,
+            tasks: threads::count().min(hidden.div_ceil(simd::lanes())).min(worthwhile).max(1),
+        }
+    }
+
+    fn units(&self, task: usize) -> Range<usize> {
+        let vectors = threads::part(self.hidden.div_ceil(simd::lanes()), self.tasks, task);
+        vectors.start * simd::lanes()..self.hidden.min(vectors.end * simd::lanes())
+    }
+
+    /// A row of an array of shape (steps, batch, `blocks` * hidden).
+    #[inline(always)]
+    fn row(&self, array: Shared<f32>, blocks: usize, step: usize, sample: usize) -> *mut f32 {
+        array.at((step * self.batch + sample) * blocks * self.hidden)
+    }
+
+    /// A row of an array of shape (states, steps + 1, batch, hidden).
+    #[inline(always)]
+    fn state(&self, states: Shared<f32>, which: usize, step: usize, sample: usize) -> *mut f32 {
+        self.row(states, 1, which * (self.steps + 1) + step, sample)
+    }
+
+    fn states_shape(&self) -> [usize; 4] {
+        [self.kind.states(), self.steps + 1, self.batch, self.hidden]
+    }
+
+    /// Packs `count` matrices of `depth` rows, one after the other in the new array. Each task packs its own units'
+    /// columns, at [`Loop::panels`].
+    fn pack(&self, weight: &Array, count: usize, depth: usize, strides: (isize, isize)) -> Result<Array> {
+        let packed = Array::empty(DType::F32, &[count, gemm::packed_len(depth, self.hidden)])?;
+        for_each(self.tasks, &|task| {
+            let units = self.units(task);
+            for index in 0..count {
+                let from = Shared::<f32>::of(weight).offset((index * self.hidden + units.start) as isize * strides.1);
+                // SAFETY: the columns are inside the weights, and each task has its own panels.
+                unsafe { gemm::pack(from, strides, depth, units.len(), self.panels(&packed, index, &units).0) };
+            }
+        });
+        Ok(packed)
+    }
+
+    fn panels(&self, packed: &Array, index: usize, units: &Range<usize>) -> Shared<f32> {
+        let (len, depth) = (packed.shape()[1], packed.shape()[1] / gemm::packed_len(1, self.hidden));
+        Shared(Shared::of(packed).at(index * len + units.start * depth))
+    }
+}
+
+/// Runs the loop over `projected` (steps, batch, gates * hidden), from the `initial` states (states, batch, hidden).
+/// Returns the states before and after each step, and what the gradient needs of each.
+pub fn forward(kind: Recurrence, projected: Array, initial: Array, weight: Array, bias: Array) -> Result<[Array; 2]> {
+    let (projected, bias) = (projected.contiguous()?, bias.contiguous()?);
+    let sizes = Loop::new(kind, projected.shape()[0], projected.shape()[1], &weight);
+    let (Loop { steps, batch, hidden, tasks, .. }, gates) = (sizes, kind.gates());
+    assert!(
+        projected.as_slice::<f32>().len() == steps * batch * gates * hidden
+            && bias.as_slice::<f32>().len() == gates * hidden
+    );
+    let pack = || sizes.pack(&weight, gates, hidden, (weight.strides()[1], weight.strides()[0]));
+    let packed = weight.form("recurrent panels", [gates, tasks], &pack)?.map_or_else(pack, Ok)?;
+    let states = Array::empty(DType::F32, &sizes.states_shape())?;
+    // SAFETY: `states` is new.
+    unsafe { crate::copy::assign(&states.narrow(1, 0, 1), &initial.reshape(&[kind.states(), 1, batch, hidden])?) };
+    let kept = if kind.kept() == gates {
+        projected.successor()?
+    } else {
+        Array::empty(DType::F32, &[steps, batch, kind.kept() * hidden])?
+    };
+    let arrays = [&projected, &states, &kept].map(Shared::of);
+    for step in 0..steps {
+        for_each(tasks, &|task| {
+            let units = sizes.units(task);
+            let stride = gates * units.len().next_multiple_of(simd::lanes());
+            let sums = Scratch::of::<f32>(batch * stride);
+            // SAFETY: the previous step is complete, and this task has its own units of this one.
+            unsafe {
+                for gate in 0..gates {
+                    let left = Left::matrix(sizes.state(arrays[1], 0, step, 0), (batch, hidden as isize), (hidden, 1));
+                    let right = Right::Packed(sizes.panels(&packed, gate, &units));
+                    let product = Product::new(left, right, units.len(), sums.ptr::<f32>().add(gate * stride / gates));
+                    let finish = Finish { bias: Shared::of(&bias).at(gate * hidden + units.start), ..Finish::NOTHING };
+                    Product { out_stride: stride, finish, ..product }.run_serially();
+                }
+                dispatch!(simd => activate(simd, sizes, step, units, sums.ptr(), arrays));
+            }
+        });
+    }
+    Ok([states, kept])
+}
+
+/// Finishes one step of `units`, given their recurrent products: a padded row for each sample and gate.
+#[inline(always)]
+unsafe fn activate<S: Simd>(
+    simd: S,
+    sizes: Loop,
+    step: usize,
+    units: Range<usize>,
+    sums: *const f32,
+    [projected, states, kept]: [Shared<f32>; 3],
+) {
+    let (Loop { kind, hidden, .. }, width) = (sizes, units.len().next_multiple_of(S::F32_LANES));
+    let (zero, infinity) = (Vector::splat(simd, 0.0), Vector::splat(simd, f32::INFINITY));
+    for sample in 0..sizes.batch {
+        let (projected, kept) =
+            (sizes.row(projected, kind.gates(), step, sample), sizes.row(kept, kind.kept(), step, sample));
+        let state = |which: usize, step: usize| sizes.state(states, which, step, sample);
+        for unit in units.clone().step_by(S::F32_LANES) {
+            let (place, sums) = (
+                Place::new(simd, unit, units.end),
+                sums.wrapping_add(sample * kind.gates() * width + unit - units.start),
+            );
+            macro_rules! given {
+                ($gate:expr) => {
+                    place.load(projected.add($gate * hidden))
+                };
+            }
+            macro_rules! recurrent {
+                ($gate:expr) => {
+                    place.or(Vector::load(simd, sums.add($gate * width)), zero)
+                };
+            }
+            macro_rules! keep {
+                ($($slot:literal: $value:expr),*) => {
+                    $(place.store(kept.add($slot * hidden), $value);)*
+                };
+            }
+            // SAFETY: the caller has these units of this step to itself.
+            unsafe {
+                let first = given!(0) + recurrent!(0);
+                let output = match kind {
+                    Recurrence::Tanh | Recurrence::Relu => {
+                        let output =
+                            if kind == Recurrence::Tanh { first.map(tanh) } else { first.clamp(zero, infinity) };
+                        keep!(0: output);
+                        output
+                    }
+                    Recurrence::Gru => {
+                        let (reset, update, memory) =
+                            (first.map(sigmoid), (given!(1) + recurrent!(1)).map(sigmoid), recurrent!(2));
+                        let new = reset.mul_add(memory, given!(2)).map(tanh);
+                        keep!(0: reset, 1: update, 2: new, 3: memory);
+                        update.mul_add(place.load(state(0, step)) - new, new)
+                    }
+                    Recurrence::Lstm => {
+                        let (input, forget) = (first.map(sigmoid), (given!(1) + recurrent!(1)).map(sigmoid));
+                        let (new, shown) =
+                            ((given!(2) + recurrent!(2)).map(tanh), (given!(3) + recurrent!(3)).map(sigmoid));
+                        keep!(0: input, 1: forget, 2: new, 3: shown);
+                        let cell = forget.mul_add(place.load(state(1, step)), input * new);
+                        place.store(state(1, step + 1), cell);
+                        shown * cell.map(tanh)
+                    }
+                };
+                place.store(state(0, step + 1), output);
+            }
+        }
+    }
+}
+
+/// The gradients of the projected inputs, of the recurrent products and of the initial states, given that of
+/// the states. The first two differ only for a GRU.
+pub fn backward(kind: Recurrence, dstates: Array, states: Array, kept: Array, weight: Array) -> Result<[Array; 3]> {
+    let (mut dstates, states, kept) = (dstates, states.contiguous()?, kept.contiguous()?);
+    let sizes = Loop::new(kind, kept.shape()[0], kept.shape()[1], &weight);
+    let (Loop { steps, batch, hidden, tasks, .. }, depth) = (sizes, kind.gates() * sizes.hidden);
+    assert!(dstates.shape() == sizes.states_shape() && states.shape() == sizes.states_shape());
+    assert!(
+        [&dstates, &states].iter().all(|array| array.dtype() == DType::F32)
+            && kept.as_slice::<f32>().len() == steps * batch * kind.kept() * hidden
+    );
+    // Each step adds what it passes back to the gradient of the states before it.
+    dstates = dstates.writable(&[0, 1, 2, 3])?;
+    let packed = sizes.pack(&weight, 1, depth, (weight.strides()[0], weight.strides()[1]))?;
+    let fresh = || Array::empty(DType::F32, &[steps, batch, depth]);
+    let dprojected = if kind == Recurrence::Gru { fresh()? } else { kept.successor()? };
+    let drecurrent = if kind == Recurrence::Gru { fresh()? } else { dprojected.clone() };
+    let arrays = [&dstates, &states, &kept, &dprojected, &drecurrent].map(Shared::of);
+    for step in (0..=steps).rev() {
+        for_each(tasks, &|task| {
+            let units = sizes.units(task);
+            // SAFETY: the later step is complete, and this task has its own units of this one.
+            unsafe {
+                if step < steps {
+                    let left =
+                        Left::matrix(sizes.row(arrays[4], kind.gates(), step, 0), (batch, depth as isize), (depth, 1));
+                    let out = sizes.state(arrays[0], 0, step, 0).add(units.start);
+                    let product = Product::new(left, Right::Packed(sizes.panels(&packed, 0, &units)), units.len(), out);
+                    Product { out_stride: hidden, accumulate: true, ..product }.run_serially();
+                }
+                if step > 0 {
+                    dispatch!(simd => differentiate(simd, sizes, step - 1, units, arrays));
+                }
+            }
+        });
+    }
+    Ok([dprojected, drecurrent, dstates.narrow(1, 0, 1).reshape(&[kind.states(), batch, hidden])?])
+}
+
+/// Takes the gradient of the states after `step` back to its products, and to the states before it where they
+/// are used directly.
+#[inline(always)]
+unsafe fn differentiate<S: Simd>(
+    simd: S,
+    sizes: Loop,
+    step: usize,
+    units: Range<usize>,
+    [dstates, states, kept, dprojected, drecurrent]: [Shared<f32>; 5],
+) {
+    let (Loop { kind, hidden, .. }, zero, one) = (sizes, Vector::splat(simd, 0.0), Vector::splat(simd, 1.0));
+    for sample in 0..sizes.batch {
+        let kept = sizes.row(kept, kind.kept(), step, sample);
+        let (dprojected, drecurrent) =
+            (sizes.row(dprojected, kind.gates(), step, sample), sizes.row(drecurrent, kind.gates(), step, sample));
+        let at = |array: Shared<f32>, which: usize, step: usize| sizes.state(array, which, step, sample);
+        for unit in units.clone().step_by(S::F32_LANES) {
+            let place = Place::new(simd, unit, units.end);
+            macro_rules! kept {
+                ($($slot:literal),*) => {
+                    [$(place.load(kept.add($slot * hidden))),*]
+                };
+            }
+            macro_rules! store {
+                ($row:ident, $($gate:literal: $value:expr),*) => {
+                    $(place.store($row.add($gate * hidden), $value);)*
+                };
+            }
+            // SAFETY: the caller has these units of this step to itself.
+            unsafe {
+                let dy = place.load(at(dstates, 0, step + 1));
+                match kind {
+                    Recurrence::Tanh | Recurrence::Relu => {
+                        let [y] = kept!(0);
+                        store!(dprojected, 0: if kind == Recurrence::Tanh { dy * (one - y * y) } else { zero.if_less(y, dy, zero) });
+                    }
+                    Recurrence::Gru => {
+                        let ([reset, update, new, memory], before) = (kept!(0, 1, 2, 3), at(dstates, 0, step));
+                        let dnew = dy * (one - update) * (one - new * new);
+                        let dreset = dnew * memory * reset * (one - reset);
+                        let dupdate = dy * (place.load(at(states, 0, step)) - new) * update * (one - update);
+                        store!(dprojected, 0: dreset, 1: dupdate, 2: dnew);
+                        store!(drecurrent, 0: dreset, 1: dupdate, 2: dnew * reset);
+                        place.store(before, dy.mul_add(update, place.load(before)));
+                    }
+                    Recurrence::Lstm => {
+                        let ([input, forget, new, shown], before) = (kept!(0, 1, 2, 3), at(dstates, 1, step));
+                        let squashed = place.load(at(states, 1, step + 1)).map(tanh);
+                        let dcell =
+                            (dy * shown).mul_add(one - squashed * squashed, place.load(at(dstates, 1, step + 1)));
+                        store!(
+                            dprojected,
+                            0: dcell * new * input * (one - input),
+                            1: dcell * place.load(at(states, 1, step)) * forget * (one - forget),
+                            2: dcell * input * (one - new * new),
+                            3: dy * squashed * shown * (one - shown)
+                        );
+                        place.store(before, dcell.mul_add(forget, place.load(before)));
+                    }
+                }
+            }
+        }
+    }
+}

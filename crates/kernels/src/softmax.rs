@@ -1,0 +1,128 @@
+//! Softmax and cross-entropy along the last axis of non-empty `f32` arrays, one row at a time.
+
+use crate::math::exp_of_negative;
+use crate::rows::{Rows, for_rows};
+use crate::simd::{Simd, Vector, for_places, sum_places};
+use crate::threads::Shared;
+use crate::{Array, DType, Result};
+
+/// Returns a row's greatest element and the sum of `exp(x - greatest)`. The terms go to `powers`, if given.
+///
+/// # Safety
+/// Both rows must have `len` elements. They may be the same row.
+#[inline(always)]
+unsafe fn exponentials<S: Simd>(simd: S, x: *const f32, len: usize, powers: Option<*mut f32>) -> (f32, f32) {
+    let mut greatest = Vector::splat(simd, f32::NEG_INFINITY);
+    // SAFETY: the caller's contract.
+    unsafe {
+        for_places!(place in (simd, 0..len) {
+            let value = place.or(place.load(x), greatest);
+            greatest = greatest.if_less(value, value, greatest);
+        });
+        let greatest = greatest.greatest();
+        let [total] = sum_places!(1, place in (simd, len) {
+            let power = (place.load(x) - Vector::splat(simd, greatest)).map(exp_of_negative);
+            if let Some(powers) = powers {
+                place.store(powers, power);
+            }
+            [power]
+        });
+        (greatest, total)
+    }
+}
+
+/// Writes `factor * softmax(x)` to `out`, under the contract of [`exponentials`].
+#[inline(always)]
+unsafe fn scaled_softmax<S: Simd>(simd: S, x: *const f32, len: usize, factor: f32, out: *mut f32) {
+    // SAFETY: the caller's contract.
+    unsafe {
+        let factor = Vector::splat(simd, factor / exponentials(simd, x, len, Some(out)).1);
+        for_places!(place in (simd, 0..len) {
+            place.store(out, place.load(out) * factor);
+        });
+    }
+}
+
+/// The softmax of each row, or its logarithm.
+pub fn forward(x: Array, log: bool) -> Result<Array> {
+    #[inline(always)]
+    unsafe fn row<S: Simd>(simd: S, x: *const f32, len: usize, log: bool, y: *mut f32) {
+        // SAFETY: the caller passes rows of `len`.
+        unsafe {
+            if !log {
+                return scaled_softmax(simd, x, len, 1.0, y);
+            }
+            let (greatest, total) = exponentials(simd, x, len, None);
+            let (greatest, log_total) = (Vector::splat(simd, greatest), Vector::splat(simd, crate::math::log(total)));
+            for_places!(place in (simd, 0..len) {
+                place.store(y, place.load(x) - greatest - log_total);
+            });
+        }
+    }
+    let x = &Rows::of(x, 1)?;
+    let y = &x.successor()?;
+    // SAFETY: each task has its own rows of `y`.
+    unsafe { for_rows!(x, 4, |simd, i| row(simd, x.at(i), x.len, log, y.at(i))) };
+    Ok(y.array.clone())
+}
+
+/// The gradient of the input, from the result `y` of [`forward`].
+pub fn backward(dy: Array, y: Array, log: bool) -> Result<Array> {
+    #[inline(always)]
+    unsafe fn row<S: Simd>(simd: S, dy: *const f32, y: *const f32, len: usize, log: bool, dx: *mut f32) {
+        // SAFETY: the caller passes rows of `len`.
+        unsafe {
+            let [total] = sum_places!(1, place in (simd, len) { [if log { place.load(dy) } else { place.load(dy) * place.load(y) }] });
+            let total = Vector::splat(simd, total);
+            for_places!(place in (simd, 0..len) {
+                let (dy, y) = (place.load(dy), place.load(y));
+                place.store(dx, if log { dy - y.map(exp_of_negative) * total } else { (dy - total) * y });
+            });
+        }
+    }
+    assert_eq!(dy.shape(), y.shape());
+    let (dy, y) = (&Rows::of(dy, 1)?, &Rows::of(y, 1)?);
+    let dx = &dy.successor()?;
+    // SAFETY: each task has its own rows of `dx`.
+    unsafe { for_rows!(y, 2, |simd, i| row(simd, dy.at(i), y.at(i), y.len, log, dx.at(i))) };
+    Ok(dx.array.clone())
+}
+
+/// The class of each row, checked here because it becomes an address.
+fn checked_classes(classes: Array, logits: &Rows) -> Result<Array> {
+    let classes = if classes.is_aliased() { classes.copied()? } else { classes.contiguous()? };
+    assert!(
+        classes.size() == logits.count && classes.as_slice::<i64>().iter().all(|&class| (class as usize) < logits.len)
+    );
+    Ok(classes)
+}
+
+/// `-log_softmax(logits)[i, classes[i]]` for each row `i`.
+pub fn cross_entropy(logits: Array, classes: Array) -> Result<Array> {
+    let logits = &Rows::of(logits, 1)?;
+    let (classes, losses) = (checked_classes(classes, logits)?, Array::empty(DType::F32, &[logits.count])?);
+    let (classes, out) = (classes.as_slice::<i64>(), Shared::<f32>::of(&losses));
+    // SAFETY: each class is inside its row, and each task has its own losses.
+    unsafe {
+        for_rows!(logits, 4, |simd, i| {
+            let (greatest, total) = exponentials(simd, logits.at(i), logits.len, None);
+            *out.at(i) = greatest - *logits.at(i).add(classes[i] as usize) + crate::math::log(total);
+        });
+    }
+    Ok(losses)
+}
+
+/// The gradient of the logits, given that of each row's loss.
+pub fn cross_entropy_backward(dy: Array, logits: Array, classes: Array) -> Result<Array> {
+    let (dy, logits) = (dy.contiguous()?, &Rows::of(logits, 1)?);
+    let (classes, dx) = (checked_classes(classes, logits)?, &logits.successor()?);
+    let (classes, dy) = (classes.as_slice::<i64>(), dy.as_slice::<f32>());
+    // SAFETY: each class is inside its row, and each task has its own rows of `dx`.
+    unsafe {
+        for_rows!(logits, 4, |simd, i| {
+            scaled_softmax(simd, logits.at(i), logits.len, dy[i], dx.at(i));
+            *dx.at(i).add(classes[i] as usize) -= dy[i];
+        });
+    }
+    Ok(dx.array.clone())
+}

@@ -7,7 +7,14 @@ from mindspore import ops as ops
 from mindspore import profiler as profiler
 from mindspore import train as train
 from mindspore.common import *
+from mindspore.common.differentiation import _no_grad as _no_grad
+from mindspore.common.dtype import bool as bool
+from mindspore.common.dtype import float as float
+from mindspore.common.dtype import int as int
 from mindspore.context import *
+from mindspore.profiler import Profiler as Profiler
+from mindspore.train.callback import *
+from mindspore.train.metrics import *
 from mindspore.train.model import *
 from mindspore.train.serialization import *
 

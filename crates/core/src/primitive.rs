@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use crate::autodiff::{self, Grads, Saved};
 use crate::capture::{self, Graph};
 use crate::value::{Meta, Value};
-use crate::{Array, Result, Tensor, check, fail, profile, runtime};
+use crate::{Array, Result, Tensor, check, ensure, profile, runtime};
 
 pub(crate) type Metas = SmallVec<[Meta; 1]>;
 pub(crate) type Inputs = SmallVec<[Array; 3]>;
@@ -55,8 +55,10 @@ pub(crate) trait Primitive: Structure + Debug + Send + Sync {
 
     /// The gradients of the inputs, given that of the first output. Written in ops, so that it can itself be
     /// differentiated. Further outputs are by-products, and carry no gradient.
-    fn vjp(&self, _saved: &Saved, _dy: &Tensor) -> Result<Grads> {
-        fail!(Unsupported, "{} has no gradient", self.name())
+    fn vjp(&self, _saved: &Saved, dy: &Tensor) -> Result<Grads> {
+        // An integer result without a rule is a position or a count, which is constant almost everywhere.
+        ensure!(dy.dtype().is_integer(), Unsupported, "{} has no gradient", self.name());
+        Ok(Grads::new())
     }
 
     /// Whether [`Primitive::eval`] can reject the data. Such a primitive runs even if its result is unused.
@@ -184,7 +186,7 @@ pub(crate) fn apply_values(primitive: &dyn Primitive, mut inputs: Values) -> Res
     let metas = primitive.infer(&inputs.iter().map(Value::meta).collect::<SmallVec<[_; 4]>>());
     metas.iter().try_for_each(|meta| check::shape(&meta.shape))?;
     let capturing = capture::is_capturing();
-    let taping = metas[0].dtype.is_inexact() && autodiff::traces_any(&inputs);
+    let taping = autodiff::traces_into(&inputs, metas[0].dtype);
     if !capturing && !taping {
         return run_now(primitive, &inputs, &metas);
     }

@@ -4,3 +4,7 @@ from mindspore.ops.composite import *
 from mindspore.ops.function import *
 from mindspore.ops.neural import *
 from mindspore.ops.primitives import *
+
+# These two re-export the names above, so they come last.
+from mindspore.ops import functional as functional  # isort: skip
+from mindspore.ops import operations as operations  # isort: skip

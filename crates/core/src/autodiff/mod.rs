@@ -11,7 +11,7 @@ use std::sync::Arc;
 pub use backward::Recording;
 pub(crate) use backward::{Grad, Grads, Saved, grads};
 pub use tape::{Paused, Trace, is_tracing, no_grad, pause};
-pub(crate) use tape::{Var, may_follow, record, traces_any, watched_var};
+pub(crate) use tape::{Var, may_follow, record, traces_any, traces_into, watched_var};
 
 use crate::primitive::Values;
 use crate::{Result, Tensor, capture};

@@ -11,7 +11,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{Recording, Rule};
 use crate::primitive::{Keeps, Primitive, Values};
 use crate::value::{Meta, Value};
-use crate::{Result, Tensor, ensure};
+use crate::{DType, Result, Tensor, ensure};
 
 /// A value's identity on one tape. Once that tape has ended, the value is a constant again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,6 +88,14 @@ pub(crate) fn traces_any(values: &[Value]) -> bool {
     is_tracing() && values.iter().any(|value| value.var.is_traced())
 }
 
+/// Whether a result of `dtype` that is computed from `inputs` is taped. As in MindSpore, integers have gradients,
+/// but only if they come from integers that are traced.
+#[inline]
+pub(crate) fn traces_into(inputs: &[Value], dtype: DType) -> bool {
+    let reaches = |input: &Value| dtype.is_inexact() || (dtype.is_integer() && input.meta().dtype.is_integer());
+    is_tracing() && inputs.iter().any(|input| input.var.is_traced() && reaches(input))
+}
+
 pub(crate) fn watched_var(tensor: &Tensor) -> Option<Var> {
     is_tracing().then(|| TAPE.with_borrow(|tape| tape.watched.get(&tensor.id()).copied()))?
 }
@@ -99,7 +107,7 @@ pub(crate) fn may_follow(var: Var, base: Var) -> bool {
 
 fn push(derivative: Derivative, keeps: Keeps, inputs: &[Value], outputs: &mut [Value], differentiable: usize) {
     TAPE.with_borrow_mut(|tape| {
-        for output in outputs.iter_mut().take(differentiable).filter(|output| output.meta().dtype.is_inexact()) {
+        for output in outputs.iter_mut().take(differentiable).filter(|output| output.meta().dtype != DType::Bool) {
             output.var = tape.fresh_var();
         }
         let inputs = inputs.iter().enumerate().map(|(i, input)| Kept::new(input, keeps.inputs >> i.min(7) & 1 == 1));
@@ -175,7 +183,7 @@ impl Trace {
     fn renew(&mut self, value: &mut Value) {
         let before = Kept::new(value, false);
         TAPE.with_borrow_mut(|tape| {
-            value.var = if before.meta.dtype.is_inexact() { tape.fresh_var() } else { Var::NONE };
+            value.var = if before.meta.dtype == DType::Bool { Var::NONE } else { tape.fresh_var() };
             if before.var.is_traced() {
                 let outputs = smallvec![Kept::new(value, false)];
                 tape.entries.push(Arc::new(Entry {

@@ -76,7 +76,7 @@ impl Primitive for Elementwise {
                 }
                 op => times_derivative(op, input, saved, dy)?,
             };
-            partial.map(|partial| partial.sum_to(&saved.meta(input).shape)).transpose()
+            partial.map(|partial| partial.cast(saved.meta(input).dtype)?.sum_to(&saved.meta(input).shape)).transpose()
         };
         let needed = |input| if saved.needs(input) { Ok(gradient(input)?.map(Grad::Whole)) } else { Ok(None) };
         (0..saved.input_count()).map(needed).collect()
@@ -89,7 +89,7 @@ fn times_derivative(op: Op, input: usize, saved: &Saved, dy: &Tensor) -> Result<
     let one_minus_square = |x: Tensor| super::sub(1, &x)?.mul(x.add(1)?);
     let gradient = match (op, input) {
         (Op::Sign | Op::Floor | Op::Ceil | Op::Round | Op::Trunc | Op::FloorDiv, _) => return Ok(None),
-        (Op::ReluGrad | Op::Relu6Grad, 1) => return Ok(None),
+        (Op::Not | Op::And | Op::Or | Op::Xor, _) | (Op::ReluGrad | Op::Relu6Grad, 1) => return Ok(None),
         (Op::Add, _) | (Op::Sub | Op::Mod, 0) | (Op::MulAdd, 2) => Ok(dy.clone()),
         (Op::Neg | Op::Sub, _) => dy.neg(),
         (Op::Mul | Op::MulAdd, _) => dy.mul(other()),
@@ -103,11 +103,10 @@ fn times_derivative(op: Op, input: usize, saved: &Saved, dy: &Tensor) -> Result<
             let gradient = dy.mul(other())?.div(x().square()?.add(other().square()?)?)?;
             if input == 0 { Ok(gradient) } else { gradient.neg() }
         }
-        // As in MindSpore, a tie sends the gradient to the first operand.
+        // As in MindSpore, a tie shares the gradient evenly.
         (Op::Max | Op::Min, _) => {
-            let (a, b) = (saved.input(0), saved.input(1));
-            let second_wins = if op == Op::Max { a.lt(b)? } else { b.lt(a)? };
-            if input == 0 { select(&second_wins, 0, dy) } else { select(&second_wins, dy, 0) }
+            let loses = if op == Op::Max { x().lt(other())? } else { other().lt(x())? };
+            select(&loses, 0, select(&x().eq(other())?, dy.mul(0.5)?, dy)?)
         }
         (Op::Select, 1) => select(&saved.input(0), dy, 0),
         (Op::Select, _) => select(&saved.input(0), 0, dy),
@@ -132,6 +131,7 @@ fn times_derivative(op: Op, input: usize, saved: &Saved, dy: &Tensor) -> Result<
         (Op::Sigmoid, _) => dy.mul(y())?.mul(super::sub(1, y())?),
         (Op::Erf, _) => dy.mul(FRAC_2_SQRT_PI)?.mul(x().square()?.neg()?.exp()?),
         (Op::Erfc, _) => dy.mul(-FRAC_2_SQRT_PI)?.mul(x().square()?.neg()?.exp()?),
+        (Op::Relu, _) if dy.dtype().is_integer() => select(&y().gt(0)?, dy, 0),
         (Op::Relu, _) => map(Op::ReluGrad, &[dy, &y()]),
         (Op::Relu6, _) => map(Op::Relu6Grad, &[dy, &y()]),
         (Op::Gelu, _) => map(Op::GeluGrad, &[dy, &x()]),

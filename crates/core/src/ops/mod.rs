@@ -9,7 +9,7 @@ mod creation;
 mod cross_entropy;
 pub(crate) mod elementwise;
 mod epilogue;
-mod gather;
+pub(crate) mod gather;
 mod indexing;
 mod join;
 mod layer_norm;

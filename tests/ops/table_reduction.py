@@ -107,9 +107,8 @@ CASES = [
     OpCase("sum", [ops.sum, Tensor.sum], numpy(np.sum), OVER_AXES, EVERY, summed_as, BAD_AXES),
     OpCase("ReduceSum", [operator(ops.ReduceSum)], numpy(np.sum), OVER_AXES, NUMBERS),
     OpCase("mean", [ops.mean, Tensor.mean, operator(ops.ReduceMean)], quiet_mean, OVER_AXES, NUMBERS, None, BAD_AXES),
-    OpCase(
-        "prod", [ops.prod, Tensor.prod, operator(ops.ReduceProd)], numpy(np.prod), OVER_AXES, NUMBERS, None, BAD_AXES
-    ),
+    OpCase("prod", [ops.prod, Tensor.prod], numpy(np.prod), OVER_AXES, NUMBERS, summed_as, BAD_AXES),
+    OpCase("ReduceProd", [operator(ops.ReduceProd)], numpy(np.prod), OVER_AXES, NUMBERS),
     OpCase(
         "amax", [ops.amax, Tensor.amax, operator(ops.ReduceMax)], numpy(np.max), OVER_AXES, ORDERED, None, [NO_ELEMENTS]
     ),

@@ -75,7 +75,7 @@ impl Listing {
             _ if len <= if shape.len() == 1 { LONGEST_VECTOR } else { 2 * EDGE } => (len, 0),
             _ => (EDGE, EDGE),
         };
-        let per_line = if array.dtype().is_integer() { 24 } else { 12 };
+        let per_line = if array.dtype().is_integer() || array.dtype().is_complex() { 24 } else { 12 };
         let (is_row, next_line) = (axis + 1 == shape.len(), format!("\n{}", " ".repeat(axis + 1)));
         self.gap.push('[');
         for position in (0..head).chain(len - tail..len) {
@@ -103,7 +103,7 @@ impl Tensor {
         } else if self.size() > 0 {
             let mut listing = Listing::default();
             listing.add(&array, 0);
-            let widest = listing.elements.iter().map(String::len).max().filter(|_| self.dtype().is_integer());
+            let widest = listing.elements.iter().map(String::len).max().filter(|_| !self.dtype().is_complex());
             for (gap, element) in listing.gaps.iter().zip(&listing.elements) {
                 let _ = write!(text, "{gap}{element:>0$}", widest.unwrap_or(0));
             }

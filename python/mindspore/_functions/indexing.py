@@ -108,18 +108,20 @@ def index_add(
 
 def assign(variable: Tensor, value: Operand) -> Tensor:
     """Writes `value` to `variable`, and gives that back."""
-    indexing.assign(variable, value)
+    indexing.assign_exactly(variable, value)
     return variable
 
 
 def assign_add(variable: Tensor, value: Operand) -> Tensor:
     """Adds `value` to `variable` in place, and gives that back."""
-    return assign(variable, arithmetic.add(variable, value))
+    indexing.update(variable, arithmetic.add(variable, value))
+    return variable
 
 
 def assign_sub(variable: Tensor, value: Operand) -> Tensor:
     """Subtracts `value` from `variable` in place, and gives that back."""
-    return assign(variable, arithmetic.sub(variable, value))
+    indexing.update(variable, arithmetic.sub(variable, value))
+    return variable
 
 
 def sort(input_x: Tensor, axis: int = -1, descending: bool = False) -> tuple[Tensor, Tensor]:

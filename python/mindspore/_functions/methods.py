@@ -13,7 +13,7 @@ import numpy as np
 
 from mindspore._functions import creation as constants
 from mindspore._functions import elementwise, indexing, layout, reduction
-from mindspore._native import Int64, TensorBase, Type, arithmetic, arrays, creation, layers, matrix, sorting
+from mindspore._native import Int32, TensorBase, Type, arithmetic, arrays, creation, layers, matrix, sorting
 from mindspore._native import indexing as _indexing
 from mindspore._native import reduction as _reduction
 from mindspore._native import shape as _shape
@@ -305,8 +305,8 @@ def count_nonzero(
     *,
     axis: Ints | None = None,
 ) -> Tensor:
-    """The number of non-zero elements, by default as int64."""
-    return _reduction.count_nonzero(self, dim if axis is None else axis, keep_dims, dtype or Int64)
+    """The number of non-zero elements, by default as int32."""
+    return _reduction.count_nonzero(self, dim if axis is None else axis, keep_dims, dtype or Int32)
 
 
 def _spread_arguments(
@@ -382,10 +382,8 @@ def argmax(
 def argmin(
     self: Tensor, axis: int | None = None, keepdims: bool = False, *, dim: int | None = None, keepdim: bool = False
 ) -> Tensor:
-    """The position of the first least element: int32, but int64 when `dim` is named."""
-    if dim is None:
-        return reduction.argmin(self, axis, keepdim or keepdims)
-    return _reduction.argmin(self, dim, keepdim or keepdims)
+    """The int32 position of the first least element."""
+    return reduction.argmin(self, axis if dim is None else dim, keepdim or keepdims)
 
 
 def cumsum(self: Tensor, dim: int | None = None, dtype: Type | None = None, *, axis: int | None = None) -> Tensor:

@@ -33,8 +33,8 @@ def mean(x: Tensor, axis: Ints | None = None, keep_dims: bool = False) -> Tensor
 
 
 def prod(input: Tensor, axis: Ints | None = None, keep_dims: bool = False, dtype: Type | None = None) -> Tensor:
-    """The product."""
-    return reduction.prod(input if dtype is None else arithmetic.cast(input, dtype), axis, keep_dims)
+    """The product. Without `dtype`, booleans and signed integers give int64."""
+    return reduction.prod_as(input, axis, keep_dims, dtype)
 
 
 def all(input: Tensor, axis: Ints | None = None, keep_dims: bool = False) -> Tensor:

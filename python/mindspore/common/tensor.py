@@ -73,7 +73,7 @@ class Tensor(TensorMethods):
             self._become(initializer(init, shape, dtype))
         elif not isinstance(dtype, Type):
             raise TypeError(f"Tensor: without 'input_data', 'dtype' must be a dtype, got {dtype!r}")
-        elif shape is None or (isinstance(shape, Sequence) and any(size is None for size in shape)):
+        elif shape is None or (isinstance(shape, Sequence) and any(size in (None, -1) for size in shape)):
             self.__class__ = _Placeholder
             self._described = ((-2,) if shape is None else tuple(-1 if n is None else n for n in shape)), dtype
         else:

@@ -295,9 +295,9 @@ impl Tensor {
         composite("clamp", || self.bounded(min, max, crate::autodiff::is_tracing()))
     }
 
-    /// Like [`Tensor::clamp`], but an element that lies on a bound shares the gradient with it, as in [`maximum`].
+    /// Like [`Tensor::clamp`], but the dtype stays, and an element on a bound shares the gradient with it.
     pub fn clip_by_value(&self, min: Option<Operand>, max: Option<Operand>) -> Result<Tensor> {
-        composite("clip_by_value", || self.bounded(min, max, false))
+        composite("clip_by_value", || self.bounded(min, max, false)?.cast(self.dtype()))
     }
 
     /// The tensor with `value` wherever the boolean `mask` holds.

@@ -7,7 +7,7 @@ use super::operand::kind;
 use super::view::inverse;
 use super::{composite, named};
 use crate::check::Tuple;
-use crate::{DType, Operand, Result, Shape, Tensor, check, ensure};
+use crate::{DType, Error, ErrorKind, Operand, Result, Shape, Tensor, check, ensure};
 
 /// One item of a subscript. Negative positions count from the end.
 #[derive(Clone, Debug)]
@@ -245,7 +245,10 @@ impl Tensor {
 
     /// Writes the result of an op on this tensor back to it, if it [can](Tensor::can_update).
     pub fn update(&self, result: &Tensor) -> Result<()> {
-        ensure!(self.can_update(result), Mismatch, "an op in place cannot store its result {result:?} in {self:?}");
+        if !self.can_update(result) {
+            let kind = if self.shape() == result.shape() { ErrorKind::Type } else { ErrorKind::Mismatch };
+            return Err(Error::new(kind, format!("an op in place cannot store its result {result:?} in {self:?}")));
+        }
         self.write(&result.cast(self.dtype())?)
     }
 }

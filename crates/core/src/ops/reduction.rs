@@ -153,8 +153,8 @@ impl Tensor {
         axes.iter().map(|&axis| self.shape()[axis]).product()
     }
 
-    /// Booleans and narrow integers are summed as `I64`, as in MindSpore.
-    fn widened(&self) -> Result<Tensor> {
+    /// In the dtype that sums are taken in: `I64` for booleans, signed integers and `U8`, as in MindSpore.
+    pub fn widened(&self) -> Result<Tensor> {
         let narrow = self.dtype().is_signed() || matches!(self.dtype(), DType::Bool | DType::U8);
         self.cast(if narrow { DType::I64 } else { self.dtype() })
     }

@@ -23,9 +23,19 @@ fn masked_subscript(begin: &[isize], end: &[isize], strides: &[isize], masks: [u
     Ok((0..begin.len()).map(item).collect())
 }
 
+/// Unlike assignment to a subscript, `ops.assign` does not repeat the value.
+fn assign_whole(variable: &Tensor, value: Operand) -> Result<()> {
+    let value = value.into_dtype(variable.dtype())?;
+    if value.size() == 1 && variable.size() == 1 {
+        return variable.assign(value);
+    }
+    check::has_shape("value", &value, variable.shape()).and_then(|()| variable.assign(value))
+}
+
 bind! {
     mod indexing;
     assign(variable: Tensor, value: Operand) => variable.assign(value);
+    @inner assign_exactly(variable: Tensor, value: Operand) => assign_whole(&variable, value).map_err(|error| error.in_call("assign"));
     gather(input: Tensor, indices: Tensor, axis: isize) => input.gather(&indices, axis);
     gather_elements(input: Tensor, dim: isize, index: Tensor) => input.gather_elements(dim, &index);
     scatter(input: Tensor, dim: isize, index: Tensor, src: Operand) => input.scatter(dim, &index, src);

@@ -58,4 +58,6 @@ bind! {
     @inner candidates(input: Tensor, initial: Option<Operand>, mask: Option<Tensor>, greatest: bool) =>
         input.candidates(initial, mask.as_ref(), greatest);
     norm(input: Tensor, ord: Option<Order>, dim: Axes, keepdim: bool) => any_norm(&input, ord, dim, keepdim);
+    @inner prod_as(input: Tensor, axis: Axes, keepdims: bool, dtype: Option<DType>) =>
+        dtype.map_or_else(|| input.widened(), |dtype| input.cast(dtype))?.prod(&axis.unwrap_or_default(), keepdims);
 }

@@ -143,7 +143,11 @@ class Author:
         target = self.slot()
         array = self.model.tensors[target]
         window, mask, number = self.window(array.shape), self.data(array.shape) > 0, float(self.rng.uniform(-1, 1))
-        part, whole, order = self.operand(array[window].shape), self.operand(array.shape), self.rng.permutation(len(array))
+        part, whole, order = (
+            self.operand(array[window].shape),
+            self.operand(array.shape),
+            self.rng.permutation(len(array)),
+        )
         place, value = self.pick(
             [
                 (lambda m: window, lambda m, x: m.library.copy(part(m))),
@@ -285,7 +289,7 @@ def test_an_error_at_a_flush_names_its_op_poisons_its_results_and_spares_the_wei
     assert captured(lambda: weight * 2).tolist() == [2, 4]
 
 
-def test_a_write_before_an_error_at_a_flush_stays():
+def test_an_error_at_a_flush_takes_back_the_writes_of_its_graph():
     counter = Tensor([0.0])
 
     def step():
@@ -294,7 +298,7 @@ def test_a_write_before_an_error_at_a_flush_stays():
 
     with pytest.raises(IndexError):
         captured(step)
-    assert counter.tolist() == [1]
+    assert counter.tolist() == [0]
 
 
 def test_a_long_graph_needs_little_stack():

@@ -76,7 +76,11 @@ def test_random_subscripts(seed, captured):
         np.testing.assert_array_equal(run(write, x, ours, Tensor(value)).asnumpy(), array, str(subscript))
 
 
-@pytest.mark.parametrize("subscript", [True, False, [], [True, False, True], np.int32(1), (0, True), -1, range(2), slice(-(2**70), 2**70)], ids=str)
+@pytest.mark.parametrize(
+    "subscript",
+    [True, False, [], [True, False, True], np.int32(1), (0, True), -1, range(2), slice(-(2**70), 2**70)],
+    ids=str,
+)
 def test_unusual_subscripts(subscript):
     array = np.arange(12).reshape(3, 4)
     np.testing.assert_array_equal(Tensor(array)[subscript].asnumpy(), array[subscript], strict=True)

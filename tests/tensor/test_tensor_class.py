@@ -3,13 +3,16 @@
 import copy
 import operator
 import pickle
+import weakref
 
 import numpy as np
 import pytest
 
 import mindspore as ms
 from mindspore import Tensor, ops
+from mindspore._native import engine
 from mindspore.common import dtype as mstype
+from mindspore.common import initializer
 from mindspore.ops import functional as F
 from mindspore.ops import operations as P
 
@@ -62,10 +65,8 @@ def test_bad_construction(error, words, arguments):
 
 
 def test_construction_from_a_shape():
-    from mindspore.common.initializer import One
-
     assert Tensor(shape=(2,), dtype=ms.int8).tolist() == [0, 0]
-    assert Tensor(shape=(2,), dtype=ms.float16, init=One()).tolist() == [1, 1]
+    assert Tensor(shape=(2,), dtype=ms.float16, init=initializer.One()).tolist() == [1, 1]
     placeholder = pickle.loads(pickle.dumps(Tensor(shape=(2, None), dtype=ms.float32)))
     assert (placeholder.shape, placeholder.dtype, placeholder.ndim) == ((2, -1), ms.float32, 2)
     with pytest.raises(RuntimeError, match="no data"):
@@ -123,8 +124,6 @@ def test_dlpack_shares_memory_both_ways():
 
 
 def test_dlpack_releases_what_it_took_and_takes_a_capsule_once():
-    import weakref
-
     array = np.zeros(100)
     alive, capsule = weakref.ref(array), array.__dlpack__()
     imported = ms.from_dlpack(capsule)
@@ -160,7 +159,13 @@ def test_python_protocols():
     assert f"{Tensor(1.5):.2f} {Tensor(1.1)} {Tensor([2]):3d}" == "1.50 1.1   2"
     assert [row.tolist() for row in x] == x.tolist() == [[0, 1, 2], [3, 4, 5]]
     assert 4 in x and 9 not in x and "a" not in x and x in {x}
-    assert (x.strides, x.nbytes, x.T.stride(), x[1].storage_offset(), x.T.is_contiguous()) == ((12, 4), 24, [1, 3], 3, False)
+    assert (x.strides, x.nbytes, x.T.stride(), x[1].storage_offset(), x.T.is_contiguous()) == (
+        (12, 4),
+        24,
+        [1, 3],
+        3,
+        False,
+    )
     for error, action in [(ValueError, float), (ValueError, bool), (TypeError, operator.index)]:
         with pytest.raises(error):
             action(x)
@@ -209,7 +214,11 @@ def test_view():
     x = matrix()
     x.view(3, 2)[2, 1] = 1
     assert x.view(ms.int32)[1, 2].item() == 1065353216
-    for words, shape in [("should not be empty", ()), ("Only one tuple", ((2, 3), (4, 5))), ("'shape' must be", (1.5,))]:
+    for words, shape in [
+        ("should not be empty", ()),
+        ("Only one tuple", ((2, 3), (4, 5))),
+        ("'shape' must be", (1.5,)),
+    ]:
         with pytest.raises(ValueError, match=words) as caught:
             x.view(*shape)
         assert isinstance(caught.value, TypeError)
@@ -263,10 +272,22 @@ def test_augmented_assignment_rebinds_but_writes_under_jit():
 
 
 def test_creation():
-    assert (ops.zeros(2).dtype, ops.ones((1, 2), ms.int8).tolist(), ops.fill(ms.int8, (1,), 3).tolist()) == (ms.float32, [[1, 1]], [3])
+    assert (ops.zeros(2).dtype, ops.ones((1, 2), ms.int8).tolist(), ops.fill(ms.int8, (1,), 3).tolist()) == (
+        ms.float32,
+        [[1, 1]],
+        [3],
+    )
     assert (ops.full((1,), 1.5).tolist(), ops.eye(2, 3).tolist()) == ([1.5], np.eye(2, 3).tolist())
-    assert (ops.arange(3).dtype, ops.arange(5, 0, -2).tolist(), ops.arange(0, 1, 0.25).tolist()) == (ms.int64, [5, 3, 1], [0, 0.25, 0.5, 0.75])
-    assert (ops.linspace(0, 1, 3).dtype, ops.scalar_to_tensor(1).dtype, ops.tuple_to_array((1, 2)).dtype) == (ms.float32, ms.float32, ms.int32)
+    assert (ops.arange(3).dtype, ops.arange(5, 0, -2).tolist(), ops.arange(0, 1, 0.25).tolist()) == (
+        ms.int64,
+        [5, 3, 1],
+        [0, 0.25, 0.5, 0.75],
+    )
+    assert (ops.linspace(0, 1, 3).dtype, ops.scalar_to_tensor(1).dtype, ops.tuple_to_array((1, 2)).dtype) == (
+        ms.float32,
+        ms.float32,
+        ms.int32,
+    )
     assert ops.one_hot(Tensor([0, -1, 5]), 2).tolist() == [[1, 0], [0, 0], [0, 0]]
     with pytest.raises(MemoryError):
         ops.zeros((2**40, 2**40))
@@ -274,11 +295,24 @@ def test_creation():
 
 def test_operator_classes():
     x = matrix()
-    assert (P.Shape()(x), P.DType()(x), P.Rank()(x), P.Size()(x), F.depend(x, None) is x) == ((2, 3), ms.float32, 2, 6, True)
+    assert (P.Shape()(x), P.DType()(x), P.Rank()(x), P.Size()(x), F.depend(x, None) is x) == (
+        (2, 3),
+        ms.float32,
+        2,
+        6,
+        True,
+    )
     assert repr(P.ReduceSum(True)) == "Prim[ReduceSum]<keep_dims=True, skip_mode=False>"
     assert copy.deepcopy(P.ReduceSum(skip_mode=True).shard(((1, 1),)))(x).shape == (2, 3)
     with pytest.raises(TypeError, match="Concat: 'axis' must be int, got True"):
         P.Concat(True)
+
+
+def test_reading_does_not_count_as_a_write():
+    x = matrix()
+    before = engine.identity(x)
+    str(x), repr(x), x.tolist(), pickle.dumps(x)
+    assert engine.identity(x) == before
 
 
 def test_gradients_where_there_is_a_choice():

@@ -216,7 +216,9 @@ impl<T: Keyed> Rows<'_, T> {
     fn find(&self, x: &[T], start: usize, least: &mut Vec<T::Key>, found: &mut Vec<Candidate<T>>) {
         const BLOCK: usize = 32;
         let (flip, keep) = (self.flip, self.keep);
-        let columns = (3 * keep).max(x.len().isqrt()).next_multiple_of(2 * BLOCK).min(x.len());
+        // Long lines suit the unrolled SIMD loop, but a short row would spend its time on the minima.
+        let unit = if x.len() < 16 * BLOCK { BLOCK / 2 } else { 2 * BLOCK };
+        let columns = (3 * keep).max(x.len().isqrt()).next_multiple_of(unit).min(x.len());
         least.clear();
         least.resize(columns, !T::Key::default());
         let minima = &mut least[..];

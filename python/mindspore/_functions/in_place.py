@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from mindspore import context
 from mindspore._functions import elementwise
-from mindspore._native import arithmetic, indexing
+from mindspore._native import arithmetic, creation, indexing
 
 if TYPE_CHECKING:
     from mindspore._native import Operand, Tensor
@@ -104,7 +104,7 @@ def zero_(self: Tensor) -> Tensor:
 
 def assign_value(self: Tensor, value: Tensor) -> Tensor:
     """Takes on the elements of `value`, and its shape and dtype too."""
-    snapshot = value.copy()
+    snapshot = creation.copy(value)
     if (snapshot.shape, snapshot.dtype) == (self.shape, self.dtype):
         indexing.assign(self, snapshot)
     else:

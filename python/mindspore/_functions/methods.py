@@ -6,7 +6,7 @@ Many have two documented signatures, one with `axis` and `keepdims` and one with
 from __future__ import annotations
 
 import builtins
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -345,7 +345,7 @@ def std(
     return reduction.std(self, *_spread_arguments(axis, ddof, keepdims, dim, correction, keepdim))
 
 
-def _extreme(located: Any, plain: Any, doc: str) -> Any:
+def _extreme(located: Any, plain: Any, doc: str) -> Callable[..., Any]:
     def method(
         self: Tensor,
         dim: Ints | None = None,
@@ -368,8 +368,8 @@ def _extreme(located: Any, plain: Any, doc: str) -> Any:
     return method
 
 
-max = _extreme(reduction.max, reduction.amax, "The greatest element.")
-min = _extreme(reduction.min, reduction.amin, "The least element.")
+max: Callable[..., Any] = _extreme(reduction.max, reduction.amax, "The greatest element.")
+min: Callable[..., Any] = _extreme(reduction.min, reduction.amin, "The least element.")
 
 
 def argmax(

@@ -66,10 +66,10 @@ class Tensor(TensorMethods):
                 raise ValueError("Tensor: 'shape' and 'init' must be None when 'input_data' is given")
             self._become(arrays.tensor(input_data, dtype))
         elif init is not None:
-            from mindspore.common.initializer import initializer
-
             if shape is None or dtype is None:
                 raise ValueError(f"Tensor: 'init' needs both 'shape' and 'dtype', got {shape} and {dtype}")
+            from mindspore.common.initializer import initializer
+
             self._become(initializer(init, shape, dtype))
         elif not isinstance(dtype, Type):
             raise TypeError(f"Tensor: without 'input_data', 'dtype' must be a dtype, got {dtype!r}")
@@ -137,7 +137,7 @@ class Tensor(TensorMethods):
 
     def tolist(self) -> Any:
         """The elements as nested lists of Python numbers."""
-        return arrays.asnumpy(self).tolist()
+        return _snapshot(self).tolist()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         array = arrays.asnumpy(self)
@@ -187,7 +187,7 @@ class Tensor(TensorMethods):
         return is_tensor(matches) and bool(matches.any())
 
     def __str__(self) -> str:
-        return str(arrays.asnumpy(self))
+        return str(_snapshot(self))
 
     def __repr__(self) -> str:
         return creation.describe(self)
@@ -206,7 +206,12 @@ class Tensor(TensorMethods):
         return twin
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _holding, (type(self), arrays.asnumpy(self)), self.__dict__
+        return _holding, (type(self), _snapshot(self)), self.__dict__
+
+
+def _snapshot(source: Tensor) -> NDArray[Any]:
+    """The elements for reading only. Sharing the tensor's own memory would count as a write to it."""
+    return arrays.asnumpy(creation.copy(source))
 
 
 def _holding(cls: type[_AnyTensor], data: Any) -> _AnyTensor:

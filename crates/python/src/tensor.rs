@@ -133,7 +133,7 @@ methods! {
 
     /// Makes this object a handle to the same tensor as `other`, whatever its shape and dtype.
     fn _become(&self, other: &Bound<'_, PyAny>) -> Object {
-        call(other.py(), "Tensor", || Ok(drop(self.replace(argument("Tensor", "other", other)?))))
+        call(other.py(), "Tensor", || argument("Tensor", "other", other).map(|other| drop(self.replace(other))))
     }
 
     /// The size of each axis.

@@ -15,7 +15,7 @@ pub(super) fn sort<'a>(words: &'a mut [u64], spare: &'a mut [u64], tasks: usize)
             by_rank(words, spare);
             spare
         }
-        ..LONG => by_digits::<256>(words, spare, &mut [[0; 256]]),
+        len if len < LONG => by_digits::<256>(words, spare, &mut [[0; 256]]),
         _ => by_digits::<2048>(words, spare, &mut vec![[0; 2048]; tasks]),
     }
 }

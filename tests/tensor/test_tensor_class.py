@@ -319,4 +319,6 @@ def test_gradients_where_there_is_a_choice():
     x = Tensor([0.0, 1.0, 0.5, 2.0])
     assert ms.grad(lambda x: ops.clamp(x, 0.0, 1.0))(x).tolist() == [1, 1, 1, 0]
     assert ms.grad(lambda x: ops.stop_gradient((x, 1))[0] * x)(x).tolist() == x.tolist()
+    assert ms.grad(lambda x: ops.clip_by_value(x, 0.0, 1.0))(x).tolist() == [0.5, 0.5, 1, 0]
+    assert ms.grad(lambda x: ops.maximum(x, 0.5))(x).tolist() == [0, 1, 0.5, 1]
     assert ms.grad(ops.norm)(ops.zeros(2)).tolist() == [0, 0]

@@ -129,6 +129,15 @@ impl<T: Keyed> Rows<'_, T> {
             });
             return Ok(());
         }
+        if self.keep == 1 {
+            for_each(tasks, &|task| {
+                for row in part(count, tasks, task) {
+                    let keyed = self.row(row).iter().map(|x| x.key() ^ self.flip).zip(0u32..);
+                    self.emit(row, 0, keyed.min_by_key(|&(key, _)| key).map(|(_, position)| position).into_iter());
+                }
+            });
+            return Ok(());
+        }
         let scratch = Array::empty(DType::U64, &[tasks, 2, self.len])?;
         let scratch = Shared::<u64>::of(&scratch);
         for_each(tasks, &|task| {

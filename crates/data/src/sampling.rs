@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use fastrand::Rng;
-use rustspore_core::{Result, ensure};
+use rustspore_core::{Result, ensure, random};
 
 static SEED: Mutex<Option<u64>> = Mutex::new(None);
 
@@ -14,7 +14,7 @@ pub fn set_seed(seed: u64) {
 
 /// The seed that shuffling follows: that of [`set_seed`], or else that of random tensors.
 pub fn seed() -> Option<u64> {
-    *SEED.lock().unwrap_or_else(PoisonError::into_inner)
+    SEED.lock().unwrap_or_else(PoisonError::into_inner).or_else(random::seed)
 }
 
 /// The randomness of one pass over a dataset. It is a function of the seed, the epoch and the place in the

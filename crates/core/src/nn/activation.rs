@@ -21,8 +21,9 @@ pub(super) fn log1p_exp(x: &Tensor) -> Result<Tensor> {
 
 fn exponential_below_zero(x: &Tensor, scale: f64, width: f64) -> Result<Tensor> {
     // The unused branch must not overflow, as its zero gradient would become NaN.
-    let below = x.minimum(0)?;
-    select(&x.gt(0)?, x, if width == 1.0 { below } else { below.div(width)? }.expm1()?.mul(scale)?)
+    let positive = x.gt(0)?;
+    let below = select(&positive, 0, x)?;
+    select(&positive, x, if width == 1.0 { below } else { below.div(width)? }.expm1()?.mul(scale)?)
 }
 
 /// `x` above zero, and `alpha * (exp(x) - 1)` below.

@@ -202,3 +202,18 @@ pub fn group_norm(
         normal.reshaped(x.shape())?.mul_add(gamma, beta)
     })
 }
+
+/// The mean and the biased variance over `axes`, as constants to every gradient.
+pub fn moments(input: &Tensor, axes: &[isize], keepdims: bool) -> Result<(Tensor, Tensor)> {
+    composite("moments", || {
+        let x = input.detach()?;
+        Ok((x.mean(axes, keepdims)?, x.var(axes, 0, keepdims)?))
+    })
+}
+
+/// `input` divided by its Euclidean norm over `axes`. The squared norm counts as at least `epsilon`.
+pub fn l2_normalize(input: &Tensor, axes: &[isize], epsilon: f64) -> Result<Tensor> {
+    super::activation::widened("l2_normalize", input, |x| {
+        x.mul(x.square()?.sum(axes, true)?.maximum(epsilon)?.rsqrt()?)
+    })
+}

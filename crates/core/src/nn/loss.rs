@@ -252,14 +252,30 @@ pub fn cross_entropy(logits: &Tensor, target: &Tensor, classes: Classes) -> Resu
     })
 }
 
-/// [`cross_entropy`] of each row of `logits` against probabilities, and the gradient of their sum.
+/// [`cross_entropy`] of the rows of `logits` with no options: against labels if `sparse`, and otherwise against
+/// probabilities of any dtype that broadcast to the rows.
+pub fn softmax_cross_entropy(logits: &Tensor, target: &Tensor, sparse: bool, reduction: Reduction) -> Result<Tensor> {
+    widened("softmax_cross_entropy", logits, |x| {
+        check::rank("logits", x, 2)?;
+        if sparse {
+            return reduction.apply(&sparse_cross_entropy(x, target, None)?);
+        }
+        check::broadcasts_to("labels", target, x.shape())?;
+        Classes { reduction, ..Classes::default() }.of_probabilities(x, &target.expanded(x.shape())?)
+    })
+}
+
+/// The gradient of the mean [`softmax_cross_entropy`] against labels.
+pub fn cross_entropy_gradient(logits: &Tensor, labels: &Tensor) -> Result<Tensor> {
+    let loss = |x: &[Tensor]| softmax_cross_entropy(&x[0], labels, true, Reduction::Mean);
+    Ok(crate::autodiff::grad(loss, std::slice::from_ref(logits))?.swap_remove(0))
+}
+
+/// [`softmax_cross_entropy`] of each row of `logits` against probabilities, and the gradient of their sum.
 pub fn cross_entropy_with_gradient(logits: &Tensor, target: &Tensor) -> Result<(Tensor, Tensor)> {
     composite("cross_entropy", || {
-        check::rank("logits", logits, 2)?;
-        check::broadcasts_to("labels", target, logits.shape())?;
-        let target = target.cast(logits.dtype())?.expanded(logits.shape())?;
-        let losses = cross_entropy(logits, &target, Classes { reduction: Reduction::None, ..Classes::default() })?;
-        Ok((losses, logits.softmax(1)?.sub(target)?))
+        let losses = softmax_cross_entropy(logits, target, false, Reduction::None)?;
+        Ok((losses, logits.softmax(1)?.sub(target.cast(logits.dtype())?)?))
     })
 }
 

@@ -56,6 +56,8 @@ bind! {
         nn::layer_norm(&input, &normalized_shape, weight.as_ref(), bias.as_ref(), eps);
     group_norm(input: Tensor, num_groups: usize, weight: Option<Tensor>, bias: Option<Tensor>, eps: f64) =>
         nn::group_norm(&input, num_groups, weight.as_ref(), bias.as_ref(), eps);
+    moments(input: Tensor, axes: Ints<isize>, keepdims: bool) => nn::moments(&input, &axes, keepdims);
+    l2_normalize(x: Tensor, axis: Ints<isize>, epsilon: f64) => nn::l2_normalize(&x, &axis, epsilon);
     embedding(input: Tensor, weight: Tensor, padding_idx: Option<isize>, max_norm: Option<f64>, norm_type: f64, scale_grad_by_freq: bool) => {
         let max_norm = max_norm.map(|limit| (limit, norm_type));
         nn::embedding(&input, &weight, Lookup { padding_row: padding_idx, max_norm, average_gradients: scale_grad_by_freq })

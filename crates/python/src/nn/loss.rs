@@ -26,6 +26,9 @@ bind! {
     @inner batch_mean_kl_div(logits: Tensor, labels: Tensor) => nn::batch_mean_kl_div(&logits, &labels);
     cross_entropy(input: Tensor, target: Tensor, weight: Option<Tensor>, ignore_index: Option<i64>, reduction: Reduction, label_smoothing: f64) =>
         nn::cross_entropy(&input, &target, Classes { weight: weight.as_ref(), ignored: ignore_index, smoothing: label_smoothing, reduction });
+    softmax_cross_entropy(logits: Tensor, labels: Tensor, sparse: bool, reduction: Reduction) =>
+        nn::softmax_cross_entropy(&logits, &labels, sparse, reduction);
+    @inner cross_entropy_gradient(logits: Tensor, labels: Tensor) => nn::cross_entropy_gradient(&logits, &labels);
     @inner cross_entropy_with_gradient(logits: Tensor, labels: Tensor) => nn::cross_entropy_with_gradient(&logits, &labels);
     nll_loss(inputs: Tensor, target: Tensor, weight: Option<Tensor>, ignore_index: Option<i64>, reduction: Reduction, label_smoothing: f64) =>
         nn::nll_loss(&inputs, &target, Classes { weight: weight.as_ref(), ignored: ignore_index, smoothing: label_smoothing, reduction });

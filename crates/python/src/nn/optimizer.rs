@@ -108,7 +108,7 @@ bind! {
     prepared_gradients(params: Vec<Tensor>, gradients: Vec<Tensor>, weight_decay: Vec<f64>, centralized: Vec<bool>, loss_scale: f64) =>
         nn::prepared_gradients(&updates((&params, &gradients), &[], &weight_decay, &centralized)?, loss_scale);
     decays_by_default(name: String) => done(nn::decays_by_default(&name));
-    @inner check_schedule(schedule: Schedule) => schedule.check();
+    learning_rate_schedule(schedule: Schedule) => schedule.check();
     @inner scheduled_rate(schedule: Schedule, global_step: f64) => done(Tensor::scalar(schedule.at(global_step), DType::F32));
     @inner scheduled_rates(schedule: Schedule, steps: Vec<f64>) => done(steps.into_iter().map(|step| schedule.at(step)).collect::<Vec<_>>());
     clip_by_global_norm(x: Vec<Tensor>, clip_norm: f64) => nn::clip_by_global_norm(&x, clip_norm);

@@ -1,3 +1,9 @@
 """Layers."""
 
-__all__: list[str] = []
+from mindspore.nn.layer.activation import *
+from mindspore.nn.layer.basic import *
+from mindspore.nn.layer.conv import *
+from mindspore.nn.layer.embedding import *
+from mindspore.nn.layer.normalization import *
+from mindspore.nn.layer.pooling import *
+from mindspore.nn.layer.transformer import *

@@ -1,3 +1,4 @@
-"""Loss functions as cells."""
+"""Losses as cells."""
 
-__all__: list[str] = []
+from mindspore.nn.loss.loss import *
+from mindspore.nn.loss.loss import __all__ as __all__

@@ -1,3 +1,8 @@
-"""Optimizers."""
+"""Optimizers and learning rates."""
 
-__all__: list[str] = []
+from mindspore.nn.dynamic_lr import *
+from mindspore.nn.learning_rate_schedule import *
+from mindspore.nn.optim.adam import *
+from mindspore.nn.optim.momentum import *
+from mindspore.nn.optim.optimizer import *
+from mindspore.nn.optim.sgd import *

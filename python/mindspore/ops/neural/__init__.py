@@ -1,3 +1,10 @@
-"""Neural-network and random functions, and their operator classes."""
+"""Activations, layers, losses and random tensors, as functions and as operator classes."""
 
-__all__: list[str] = []
+from mindspore.ops.neural.activations import *
+from mindspore.ops.neural.clipping import *
+from mindspore.ops.neural.dropping import *
+from mindspore.ops.neural.linear import *
+from mindspore.ops.neural.losses import *
+from mindspore.ops.neural.normalization import *
+from mindspore.ops.neural.pooling import *
+from mindspore.ops.neural.sampling import *

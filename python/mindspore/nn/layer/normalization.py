@@ -1,0 +1,174 @@
+"""Normalisation layers."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+from mindspore._native import Type, layers, neural
+from mindspore.common.dtype import float32
+from mindspore.common.initializer import Init, initializer
+from mindspore.common.parameter import Parameter
+from mindspore.common.tensor import Tensor
+from mindspore.nn.cell import Cell
+from mindspore.ops.neural import _settings
+from mindspore.ops.neural.normalization import _layer_norm
+
+__all__ = ["BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "GroupNorm", "LayerNorm"]
+
+
+class _BatchNorm(Cell):
+    _ranks: tuple[int, ...]
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float = 0.9,
+        affine: bool = True,
+        gamma_init: Init = "ones",
+        beta_init: Init = "zeros",
+        moving_mean_init: Init = "zeros",
+        moving_var_init: Init = "ones",
+        use_batch_statistics: bool | None = None,
+        data_format: str = "NCHW",
+        dtype: Type = float32,
+    ) -> None:
+        super().__init__()
+        size = self.num_features = _settings.integer(self, "num_features", num_features, 1)
+        self.eps = _settings.number(self, "eps", eps, 0)
+        # As in MindSpore, the attribute is the share of the new value, while the argument is that of the old.
+        self.momentum = 1 - _settings.number(self, "momentum", momentum, 0, 1)
+        is_choice = isinstance(use_batch_statistics, bool | None)
+        _settings.require(is_choice, self, "use_batch_statistics", "a bool or None", use_batch_statistics)
+        self.use_batch_statistics = use_batch_statistics
+        self.format = _settings.image_format(self, data_format)
+        self.moving_mean = Parameter(initializer(moving_mean_init, size, dtype), "mean", False)
+        self.moving_variance = Parameter(initializer(moving_var_init, size, dtype), "variance", False)
+        self.gamma = Parameter(initializer(gamma_init, size, dtype), "gamma", _settings.flag(self, "affine", affine))
+        self.beta = Parameter(initializer(beta_init, size, dtype), "beta", affine)
+
+    def _normalise(self, x: Tensor) -> Tensor:
+        uses_batch = self.training if self.use_batch_statistics is None else self.use_batch_statistics
+        # Under `to_float` the attributes are rounded copies, which must not take the update.
+        own: Any = self._params
+        mean, variance = own["moving_mean"], own["moving_variance"]
+        return layers.batch_norm(
+            x, self.gamma, self.beta, mean, variance, self.momentum if uses_batch else None, self.eps
+        )
+
+    def construct(self, x: Tensor) -> Tensor:
+        _settings.check_rank(self, x, *self._ranks)
+        if self.format == "NCHW":
+            return self._normalise(x)
+        return _settings.channels_last(self._normalise(_settings.channels_first(x)))
+
+    def extend_repr(self) -> str:
+        return (
+            f"num_features={self.num_features}, eps={self.eps}, momentum={1 - self.momentum}, gamma={self.gamma}, "
+            f"beta={self.beta}, moving_mean={self.moving_mean}, moving_variance={self.moving_variance}"
+        )
+
+
+class BatchNorm1d(_BatchNorm):
+    """Like BatchNorm2d, for (batch, channels) or (batch, channels, length)."""
+
+    _ranks = (2, 3)
+
+
+class BatchNorm2d(_BatchNorm):
+    """Normalises each channel: in training by the batch's statistics, and otherwise by their moving averages.
+
+    `momentum` is the share of the old average that each step keeps. `use_batch_statistics` overrides the mode.
+    """
+
+    _ranks = (4,)
+
+
+class BatchNorm3d(Cell):
+    """Like BatchNorm2d, for (batch, channels, depth, height, width). The parameters are those of `bn2d`."""
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float = 0.9,
+        affine: bool = True,
+        gamma_init: Init = "ones",
+        beta_init: Init = "zeros",
+        moving_mean_init: Init = "zeros",
+        moving_var_init: Init = "ones",
+        use_batch_statistics: bool | None = None,
+        dtype: Type = float32,
+    ) -> None:
+        super().__init__()
+        inits = (gamma_init, beta_init, moving_mean_init, moving_var_init)
+        self.bn2d = BatchNorm2d(num_features, eps, momentum, affine, *inits, use_batch_statistics, dtype=dtype)
+
+    def construct(self, x: Tensor) -> Tensor:
+        _settings.check_rank(self, x, 5)
+        return self.bn2d._normalise(x)
+
+
+class LayerNorm(Cell):
+    """Normalises over the axes from `begin_norm_axis` on. The parameters cover those from `begin_params_axis` on."""
+
+    def __init__(
+        self,
+        normalized_shape: Sequence[int],
+        begin_norm_axis: int = -1,
+        begin_params_axis: int = -1,
+        gamma_init: Init = "ones",
+        beta_init: Init = "zeros",
+        epsilon: float = 1e-7,
+        dtype: Type = float32,
+    ) -> None:
+        super().__init__()
+        if not isinstance(normalized_shape, tuple | list):
+            raise TypeError(f"LayerNorm: 'normalized_shape' must be a tuple or a list, got {normalized_shape!r}")
+        self.normalized_shape = normalized_shape
+        self.begin_norm_axis = _settings.integer(self, "begin_norm_axis", begin_norm_axis)
+        self.begin_params_axis = _settings.integer(self, "begin_params_axis", begin_params_axis)
+        self.epsilon = _settings.number(self, "epsilon", epsilon, 0)
+        self.gamma = Parameter(initializer(gamma_init, normalized_shape, dtype), name="gamma")
+        self.beta = Parameter(initializer(beta_init, normalized_shape, dtype), name="beta")
+
+    def construct(self, input_x: Tensor) -> Tensor:
+        axes = (self.begin_norm_axis, self.begin_params_axis)
+        return _layer_norm(self, input_x, axes, self.gamma, self.beta, self.epsilon)
+
+    def extend_repr(self) -> str:
+        return (
+            f"normalized_shape={self.normalized_shape}, begin_norm_axis={self.begin_norm_axis}, "
+            f"begin_params_axis={self.begin_params_axis}, gamma={self.gamma}, beta={self.beta}"
+        )
+
+
+class GroupNorm(Cell):
+    """Normalises each of `num_groups` groups of channels of each sample, then scales and shifts each channel."""
+
+    def __init__(
+        self,
+        num_groups: int,
+        num_channels: int,
+        eps: float = 1e-5,
+        affine: bool = True,
+        gamma_init: Init = "ones",
+        beta_init: Init = "zeros",
+        dtype: Type = float32,
+    ) -> None:
+        super().__init__()
+        self.num_groups = _settings.integer(self, "num_groups", num_groups, 1)
+        self.num_channels = _settings.integer(self, "num_channels", num_channels, 1)
+        _settings.require(
+            num_channels % num_groups == 0, self, "num_groups", f"a divisor of {num_channels}", num_groups
+        )
+        self.eps, self.affine = _settings.number(self, "eps", eps, 0), _settings.flag(self, "affine", affine)
+        self.gamma = Parameter(initializer(gamma_init, num_channels, dtype), "gamma", affine)
+        self.beta = Parameter(initializer(beta_init, num_channels, dtype), "beta", affine)
+
+    def construct(self, x: Tensor) -> Tensor:
+        return neural.group_norm(x, self.num_groups, self.gamma, self.beta, self.eps)
+
+    def extend_repr(self) -> str:
+        return f"num_groups={self.num_groups}, num_channels={self.num_channels}"

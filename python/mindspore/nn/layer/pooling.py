@@ -1,0 +1,157 @@
+"""Pooling layers. The stride is 1 by default, and `padding` and `ceil_mode` need `pad_mode="pad"`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from mindspore._native import neural
+from mindspore.common.tensor import Tensor
+from mindspore.nn.cell import Cell
+from mindspore.ops.neural import _settings
+from mindspore.ops.neural._settings import Sizes, channels_first, channels_last
+from mindspore.ops.neural.pooling import OutputSize, _output_size
+
+__all__ = ["AdaptiveAvgPool1d", "AdaptiveAvgPool2d", "AvgPool1d", "AvgPool2d", "MaxPool1d", "MaxPool2d"]
+
+
+class _Pool(Cell):
+    _axes: int
+
+    def __init__(
+        self, kernel_size: Sizes, stride: Sizes, pad_mode: str, padding: Sizes, dilation: Sizes, ceil_mode: bool
+    ) -> None:
+        super().__init__()
+        self._kernel = _settings.window(self, "kernel_size", kernel_size, self._axes)
+        self._sliding = _settings.sliding(self, stride, pad_mode, padding, dilation, ceil_mode, self._axes)
+        self.kernel_size, self.stride, self.pad_mode = kernel_size, stride, pad_mode.upper()
+        is_allowed = self.pad_mode == "PAD" or not ceil_mode
+        _settings.require(is_allowed, self, "ceil_mode", "False unless 'pad_mode' is 'pad'", ceil_mode)
+
+    def extend_repr(self) -> str:
+        return f"kernel_size={self.kernel_size}, stride={self.stride}, pad_mode={self.pad_mode}"
+
+
+class MaxPool1d(_Pool):
+    """The greatest element of each window along the last axis, and if asked its position."""
+
+    _axes = 1
+
+    def __init__(
+        self,
+        kernel_size: Sizes = 1,
+        stride: Sizes = 1,
+        pad_mode: str = "valid",
+        padding: Sizes = 0,
+        dilation: Sizes = 1,
+        return_indices: bool = False,
+        ceil_mode: bool = False,
+    ) -> None:
+        super().__init__(kernel_size, stride, pad_mode, padding, dilation, ceil_mode)
+        self.return_indices = _settings.flag(self, "return_indices", return_indices)
+
+    def construct(self, x: Tensor) -> Any:
+        pool = neural.max_pool_with_indices if self.return_indices else neural.max_pool
+        return pool(x, 1, self._kernel, self._sliding)
+
+
+class MaxPool2d(_Pool):
+    """The greatest element of each window of an image, and if asked its position `row * width + column`."""
+
+    _axes = 2
+
+    def __init__(
+        self,
+        kernel_size: Sizes = 1,
+        stride: Sizes = 1,
+        pad_mode: str = "valid",
+        padding: Sizes = 0,
+        dilation: Sizes = 1,
+        return_indices: bool = False,
+        ceil_mode: bool = False,
+        data_format: str = "NCHW",
+    ) -> None:
+        super().__init__(kernel_size, stride, pad_mode, padding, dilation, ceil_mode)
+        self.return_indices = _settings.flag(self, "return_indices", return_indices)
+        self.format = _settings.image_format(self, data_format)
+
+    def construct(self, x: Tensor) -> Any:
+        pool: Any = neural.max_pool_with_indices if self.return_indices else neural.max_pool
+        if self.format == "NCHW":
+            return pool(x, 2, self._kernel, self._sliding)
+        _settings.check_rank(self, x, 4)
+        pooled = pool(channels_first(x), 2, self._kernel, self._sliding)
+        return tuple(map(channels_last, pooled)) if self.return_indices else channels_last(pooled)
+
+
+class AvgPool1d(_Pool):
+    """The mean of each window along the last axis. The padding of `pad_mode="same"` never counts."""
+
+    _axes = 1
+
+    def __init__(
+        self,
+        kernel_size: Sizes = 1,
+        stride: Sizes = 1,
+        pad_mode: str = "valid",
+        padding: Sizes = 0,
+        ceil_mode: bool = False,
+        count_include_pad: bool = True,
+    ) -> None:
+        super().__init__(kernel_size, stride, pad_mode, padding, 1, ceil_mode)
+        self._counts_padding = _settings.flag(self, "count_include_pad", count_include_pad) and self.pad_mode == "PAD"
+
+    def construct(self, x: Tensor) -> Tensor:
+        return neural.avg_pool(x, 1, self._kernel, self._sliding, self._counts_padding, None)
+
+
+class AvgPool2d(_Pool):
+    """The mean of each window of an image. The padding of `pad_mode="same"` never counts."""
+
+    _axes = 2
+
+    def __init__(
+        self,
+        kernel_size: Sizes = 1,
+        stride: Sizes = 1,
+        pad_mode: str = "valid",
+        padding: Sizes = 0,
+        ceil_mode: bool = False,
+        count_include_pad: bool = True,
+        divisor_override: int | None = None,
+        data_format: str = "NCHW",
+    ) -> None:
+        super().__init__(kernel_size, stride, pad_mode, padding, 1, ceil_mode)
+        self._counts_padding = _settings.flag(self, "count_include_pad", count_include_pad) and self.pad_mode == "PAD"
+        if divisor_override is not None:
+            _settings.integer(self, "divisor_override", divisor_override, 1)
+        self.divisor_override = divisor_override
+        self.format = _settings.image_format(self, data_format)
+
+    def construct(self, x: Tensor) -> Tensor:
+        settings = (self._kernel, self._sliding, self._counts_padding, self.divisor_override)
+        if self.format == "NCHW":
+            return neural.avg_pool(x, 2, *settings)
+        _settings.check_rank(self, x, 4)
+        return channels_last(neural.avg_pool(channels_first(x), 2, *settings))
+
+
+class AdaptiveAvgPool1d(Cell):
+    """The means of `output_size` windows that cover the last axis."""
+
+    def __init__(self, output_size: int) -> None:
+        super().__init__()
+        self.output_size = _settings.integer(self, "output_size", output_size, 1)
+
+    def construct(self, input: Tensor) -> Tensor:
+        return neural.adaptive_avg_pool(input, (self.output_size,))
+
+
+class AdaptiveAvgPool2d(Cell):
+    """The means of windows that cover the last two axes and give them `output_size`. None keeps a size."""
+
+    def __init__(self, output_size: OutputSize) -> None:
+        super().__init__()
+        self.output_size = _output_size(self, output_size)
+
+    def construct(self, input: Tensor) -> Tensor:
+        return neural.adaptive_avg_pool(input, self.output_size)

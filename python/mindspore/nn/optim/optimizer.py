@@ -1,0 +1,232 @@
+"""The base of the optimizers: parameter groups, learning rates and weight decay."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from mindspore._native import BoundsError, arithmetic, creation, indexing, optimizers
+from mindspore.common.dtype import float32, int32
+from mindspore.common.parameter import Parameter, ParameterTuple
+from mindspore.common.tensor import Tensor
+from mindspore.nn.cell import Cell
+from mindspore.nn.containers import CellList
+from mindspore.nn.learning_rate_schedule import LearningRateSchedule
+from mindspore.ops.neural import _settings
+
+__all__ = ["Optimizer"]
+
+Params = Iterable[Parameter] | Iterable[dict[str, Any]]
+LearningRate = float | Tensor | Iterable[float] | Cell
+
+_GROUP_KEYS = ("params", "lr", "weight_decay", "grad_centralization", "order_params")
+
+
+class _StoredRate(LearningRateSchedule):
+    """One rate for all steps, or a vector with one for each."""
+
+    def __init__(self, rates: Parameter) -> None:
+        super().__init__()
+        self.learning_rate = rates
+
+    def construct(self, global_step: Tensor) -> Tensor:
+        rates = self.learning_rate
+        if rates.ndim == 0:
+            return rates
+        step = creation.item(global_step)
+        if step >= rates.size:
+            raise BoundsError(f"'learning_rate' has values for {rates.size} steps, but step {step + 1} needs one too")
+        return rates[step]
+
+
+def _at_step(values: Any, step: Tensor) -> Any:
+    """A value, or what a schedule gives for `step`; for several, a tuple in which each schedule was called once."""
+    if not isinstance(values, tuple | CellList):
+        return values(step) if isinstance(values, Cell) else values
+    current = {key: _at_step(value, step) for key, value in {id(value): value for value in values}.items()}
+    return tuple(current[id(value)] for value in values)
+
+
+class Optimizer(Cell):
+    """The base of the optimizers. Calling one with a gradient for each of its `parameters` updates them.
+
+    `parameters` may be dicts with the key "params" and any of "lr", "weight_decay" and "grad_centralization"; a
+    dict with the key "order_params" sets their order. Without groups, weight decay spares parameters with "beta"
+    or "gamma" in their names. `learning_rate` is a number, one number per step, or a schedule. Gradients are
+    divided by `loss_scale`.
+    """
+
+    def __init__(
+        self, learning_rate: LearningRate, parameters: Params, weight_decay: float | Cell = 0.0, loss_scale: float = 1.0
+    ) -> None:
+        super().__init__(auto_prefix=False)
+        self.loss_scale = _settings.number(self, "loss_scale", loss_scale)
+        _settings.require(loss_scale > 0, self, "loss_scale", "positive", loss_scale)
+        self.global_step = Parameter(creation.zeros(1, int32), name="global_step")
+        self.global_step_increase_tensor = creation.ones(1, int32)
+        rate, decay = self._rate(learning_rate, "learning_rate"), self._decay(weight_decay)
+        items = self._listed(parameters)
+        _settings.require(bool(items), self, "params", "at least one parameter", items)
+        self.is_group = isinstance(items[0], dict)
+        self.is_group_lr = self.is_group and any(isinstance(item, dict) and "lr" in item for item in items)
+        if self.is_group:
+            items, rates, decays, self.grad_centralization_flags = self._grouped(items, rate, decay)
+        else:
+            rates, decays, self.grad_centralization_flags = (rate,), (decay,), ()
+
+        self.dynamic_lr = any(isinstance(rate, Cell) for rate in rates)
+        self.learning_rate: Any
+        if not self.is_group_lr:
+            self.learning_rate = rate
+        elif self.dynamic_lr:
+            cells = {id(rate): rate if isinstance(rate, Cell) else _StoredRate(rate) for rate in rates}
+            self.learning_rate = CellList([cells[id(rate)] for rate in rates], auto_prefix=False)
+        else:
+            self.learning_rate = ParameterTuple(rates)
+        self.parameters = self._parameters = ParameterTuple(items)
+        self.param_length = len(items)
+        if len(set(map(id, items))) < len(items):
+            repeated = next(p.name for i, p in enumerate(items) if any(p is other for other in items[:i]))
+            raise RuntimeError(f"{self.cls_name}: each parameter must be listed once, got '{repeated}' again")
+
+        self.weight_decay: Any = decays if self.is_group else decay
+        if self.is_group:
+            self.decay_flags = tuple(decay != 0 for decay in decays)
+        else:
+            self.decay_flags = tuple(optimizers.decays_by_default(parameter.name) for parameter in items)
+
+    def _listed(self, parameters: object) -> list[Any]:
+        if not isinstance(parameters, Iterable) or isinstance(parameters, Tensor):
+            kind = ValueError if parameters is None else TypeError
+            raise kind(f"{self.cls_name}: 'params' must be a list of Parameters or of dicts, got {parameters!r}")
+        return list(parameters)
+
+    def _decay(self, weight_decay: object) -> float | Cell:
+        return (
+            weight_decay if isinstance(weight_decay, Cell) else _settings.number(self, "weight_decay", weight_decay, 0)
+        )
+
+    def _rate(self, rate: Any, name: str) -> Parameter | Cell:
+        if isinstance(rate, Cell):
+            return rate
+        if isinstance(rate, Tensor):
+            _settings.require(rate.ndim <= 1, self, "learning_rate", "a scalar or a vector", rate.shape)
+            rates = arithmetic.cast(rate, float32)
+        elif isinstance(rate, Iterable) and not isinstance(rate, str):
+            rates = Tensor([float(value) for value in rate], float32)
+        else:
+            rates = Tensor(_settings.number(self, "learning_rate", rate, 0), float32)
+        return Parameter(rates, name) if rates.ndim == 0 else _StoredRate(Parameter(rates, name))
+
+    def _grouped(self, groups: list[Any], rate: Parameter | Cell, decay: float | Cell) -> tuple[Any, ...]:
+        """The parameters, and for each its learning rate, its weight decay and whether it is centralised."""
+        rows: list[tuple[Any, ...]] = []
+        order = None
+        for number, group in enumerate(groups):
+            if not isinstance(group, dict):
+                raise TypeError(f"{self.cls_name}: each parameter group must be a dict, got {type(group).__name__}")
+            if unknown := [key for key in group if key not in _GROUP_KEYS]:
+                raise KeyError(f"{self.cls_name}: a group's keys must be among {_GROUP_KEYS}, got {unknown[0]!r}")
+            if "order_params" in group:
+                _settings.require(len(group) == 1, self, "order_params", "the only key of its group", list(group))
+                order = self._listed(group["order_params"])
+                continue
+            members = self._listed(group.get("params"))
+            _settings.require(bool(members), self, "params", f"at least one parameter in group {number}", members)
+            own_rate = self._rate(group["lr"], f"learning_rate_group_{number}") if "lr" in group else rate
+            own_decay = self._decay(group.get("weight_decay", decay))
+            centralized = _settings.flag(self, "grad_centralization", group.get("grad_centralization", False))
+            rows += [(member, own_rate, own_decay, centralized) for member in members]
+        _settings.require(bool(rows), self, "params", "at least one parameter", rows)
+        if order is not None:
+            if sorted(map(id, order)) != sorted(id(row[0]) for row in rows):
+                raise ValueError(f"{self.cls_name}: 'order_params' must list exactly the parameters of the groups")
+            places = {id(parameter): place for place, parameter in enumerate(order)}
+            rows.sort(key=lambda row: places[id(row[0])])
+        return tuple(zip(*rows, strict=True))
+
+    def construct(self, *hyper_params: Any) -> Any:
+        raise NotImplementedError(f"{self.cls_name} must define 'construct'")
+
+    def get_lr(self) -> Any:
+        """The learning rate of the coming step; if a group has its own, a tuple with one for each parameter."""
+        return _at_step(self.learning_rate, self.global_step[0]) if self.dynamic_lr else self.learning_rate
+
+    def get_lr_parameter(self, param: Parameter | list[Parameter]) -> Any:
+        """The Parameter or schedule that holds the learning rate of `param`, or a list of them for a list."""
+        if isinstance(param, list):
+            return [self.get_lr_parameter(each) for each in param]
+        if not isinstance(param, Parameter):
+            raise TypeError(f"get_lr_parameter: 'param' must be a Parameter or a list, got {type(param).__name__}")
+        for place, known in enumerate(self.parameters):
+            if known is param:
+                return self.learning_rate[place] if self.is_group_lr else self.learning_rate
+        raise ValueError(f"get_lr_parameter: 'param' must belong to this optimizer, got '{param.name}'")
+
+    def get_weight_decay(self) -> Any:
+        """The weight decay of the coming step; with groups, a tuple with one for each parameter."""
+        decay = _at_step(self.weight_decay, self.global_step[0])
+        return tuple(Tensor(each, float32) for each in decay) if self.is_group else Tensor(decay, float32)
+
+    def _decays(self) -> Sequence[Any]:
+        """The weight decay of each parameter, or nothing if none has any."""
+        decay = self.weight_decay
+        if type(decay) is not float:
+            decay = _at_step(decay, self.global_step[0])
+        elif decay == 0:
+            return ()
+        return decay if self.is_group else [decay if flag else 0.0 for flag in self.decay_flags]
+
+    # Steps for subclasses, which call them in this order.
+
+    def flatten_gradients(self, gradients: Sequence[Tensor]) -> Sequence[Tensor]:
+        """The gradients as they are, since parameters are never merged."""
+        return gradients
+
+    def decay_weight(self, gradients: Sequence[Tensor]) -> tuple[Tensor, ...]:
+        """The gradients with weight decay added, at the scale of the loss."""
+        decays = [decay * self.loss_scale for decay in self._decays()]
+        return optimizers.prepared_gradients(self.parameters, gradients, decays, (), 1.0)
+
+    def gradients_centralization(self, gradients: Sequence[Tensor]) -> tuple[Tensor, ...]:
+        """The gradients, with those of convolution kernels centralised in the groups that ask for it."""
+        return optimizers.prepared_gradients(self.parameters, gradients, (), self.grad_centralization_flags, 1.0)
+
+    def scale_grad(self, gradients: Sequence[Tensor]) -> tuple[Tensor, ...]:
+        """The gradients divided by `loss_scale`."""
+        return optimizers.prepared_gradients(self.parameters, gradients, (), (), self.loss_scale)
+
+    def assignadd(self, variable: Tensor, value: Tensor) -> Tensor:
+        """Adds in place. Subclasses advance `global_step` with this and `global_step_increase_tensor`."""
+        indexing.assign(variable, variable + value)
+        return variable
+
+    # The built-in rules
+
+    def _new_state(self, rule: tuple[Any, ...]) -> tuple[list[Parameter], list[ParameterTuple]]:
+        """The shared scalars of `rule`, and a tuple for each kind of state that it keeps per parameter."""
+        scalars, slots = optimizers.initial_state(rule, self.parameters)
+        return [Parameter(value, name) for name, value in scalars], [
+            ParameterTuple(
+                Parameter(value, f"{prefix}.{p.name}") for p, value in zip(self.parameters, slot, strict=True)
+            )
+            for prefix, slot in slots
+        ]
+
+    def _step(
+        self, rule: tuple[Any, ...], gradients: Sequence[Tensor], scalars: Sequence[Tensor], *slots: Sequence[Tensor]
+    ) -> tuple[bool, ...]:
+        rates = self.get_lr()
+        optimizers.step(
+            rule,
+            self.parameters,
+            gradients,
+            rates if self.is_group_lr else (rates,),
+            self._decays(),
+            self.grad_centralization_flags,
+            self.loss_scale,
+            self.global_step,
+            scalars,
+            slots,
+        )
+        return (True,) * self.param_length

@@ -1,0 +1,129 @@
+"""Checks of the settings that layers and operators are constructed with. `owner` names the call in errors."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from mindspore._native import shape
+from mindspore.common.tensor import Tensor
+
+if TYPE_CHECKING:
+    from mindspore._native import Sliding
+
+Sizes = int | Sequence[int]
+
+
+def _rejected(kind: type[Exception], owner: object, name: str, rule: str, value: object) -> Exception:
+    call = owner if isinstance(owner, str) else type(owner).__name__
+    return kind(f"{call}: '{name}' must be {rule}, got {value!r}")
+
+
+def require(holds: bool, owner: object, name: str, rule: str, value: object) -> None:
+    """Raises ValueError unless the rule holds."""
+    if not holds:
+        raise _rejected(ValueError, owner, name, rule, value)
+
+
+def flag(owner: object, name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise _rejected(TypeError, owner, name, "a bool", value)
+    return value
+
+
+def integer(owner: object, name: str, value: Any, least: int | None = None) -> int:
+    if type(value) is not int and (isinstance(value, bool) or not isinstance(value, numbers.Integral)):
+        raise _rejected(TypeError, owner, name, "an int", value)
+    if least is not None and value < least:
+        raise _rejected(ValueError, owner, name, f"at least {least}", value)
+    return int(value)
+
+
+def number(owner: object, name: str, value: Any, least: float | None = None, most: float | None = None) -> float:
+    if type(value) is not float and (isinstance(value, bool) or not isinstance(value, numbers.Real)):
+        raise _rejected(TypeError, owner, name, "a float", value)
+    real = float(value)
+    if (least is not None and not real >= least) or (most is not None and not real <= most):
+        raise _rejected(
+            ValueError, owner, name, f"at least {least}" if most is None else f"in [{least}, {most}]", value
+        )
+    return real
+
+
+def optional_tensor(owner: object, name: str, value: object) -> Tensor | None:
+    if not isinstance(value, Tensor | None):
+        raise _rejected(TypeError, owner, name, "a Tensor or None", value)
+    return value
+
+
+def choice(owner: object, name: str, value: object, choices: tuple[str, ...]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise _rejected(ValueError, owner, name, f"one of {choices}", value)
+    return value
+
+
+def reduction(owner: object, value: object, *more: str) -> str:
+    return choice(owner, "reduction", value, ("mean", "sum", "none", *more))
+
+
+def image_format(owner: object, value: object) -> str:
+    return choice(owner, "data_format", value, ("NCHW", "NHWC"))
+
+
+def pad_mode(owner: object, value: object, choices: tuple[str, ...] = ("same", "valid", "pad")) -> str:
+    """The mode in lower case."""
+    if not isinstance(value, str):
+        raise _rejected(TypeError, owner, "pad_mode", "a str", value)
+    return choice(owner, "pad_mode", value.lower(), choices)
+
+
+def window(owner: object, name: str, value: Sizes, axes: int = 2) -> tuple[int, int]:
+    """A size along the height and the width. One spatial axis is the width of an image one row high."""
+    sizes = tuple(value) if isinstance(value, tuple | list) else (value,)
+    if axes == 2 and len(sizes) == 4 and sizes[:2] == (1, 1):
+        sizes = sizes[2:]
+    require(len(sizes) in (1, axes), owner, name, f"an int or a tuple of {axes}", value)
+    return integer(owner, name, sizes[0], 1) if axes == 2 else 1, integer(owner, name, sizes[-1], 1)
+
+
+def margins(owner: object, padding: Sizes, axes: int = 2) -> tuple[int, int, int, int]:
+    """Top, bottom, left and right, from one width for all, one per axis, or one per side."""
+    given = padding if isinstance(padding, tuple | list) else (padding,)
+    require(len(given) in (1, axes, 2 * axes), owner, "padding", "an int, or one per axis or per side", padding)
+    sides = [0, 0] * (2 - axes) + [
+        integer(owner, "padding", width, 0) for width in given for _ in range(2 * axes // len(given))
+    ]
+    return sides[0], sides[1], sides[2], sides[3]
+
+
+def sliding(
+    owner: object, stride: Sizes, mode: str, padding: Sizes, dilation: Sizes = 1, ceil_mode: bool = False, axes: int = 2
+) -> Sliding:
+    """How a window moves, in the form that the engine takes."""
+    mode, sides = pad_mode(owner, mode), margins(owner, padding, axes)
+    require(mode == "pad" or not any(sides), owner, "padding", "0 unless 'pad_mode' is 'pad'", padding)
+    return (
+        window(owner, "stride", stride, axes),
+        window(owner, "dilation", dilation, axes),
+        None if mode == "same" else (sides[:2], sides[2:]),
+        flag(owner, "ceil_mode", ceil_mode),
+    )
+
+
+def check_rank(owner: object, x: object, *ranks: int) -> None:
+    """Requires a tensor with one of these numbers of axes."""
+    if not isinstance(x, Tensor):
+        raise _rejected(TypeError, owner, "x", "a Tensor", x)
+    if x.ndim not in ranks:
+        raise _rejected(ValueError, owner, "x", f"of a shape with {' or '.join(map(str, ranks))} axes", x.shape)
+
+
+def channels_first(x: Tensor) -> Tensor:
+    """NHWC as NCHW."""
+    return shape.movedim(x, -1, 1)
+
+
+def channels_last(x: Tensor) -> Tensor:
+    """NCHW as NHWC."""
+    return shape.movedim(x, 1, -1)

@@ -1,0 +1,124 @@
+"""Layers with weights: dense, convolution and embedding."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mindspore._native import layers, neural
+from mindspore.common.tensor import Tensor
+from mindspore.ops.neural import _settings
+from mindspore.ops.neural._settings import Sizes, channels_first, channels_last
+from mindspore.ops.primitives.base import Primitive
+
+if TYPE_CHECKING:
+    from mindspore._native import Sliding
+
+__all__ = ["BiasAdd", "Conv2D", "Dense", "bias_add", "conv1d", "conv2d", "dense", "embedding"]
+
+
+def dense(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`input @ weight.T + bias`."""
+    return layers.dense(input, weight, bias)
+
+
+def bias_add(input_x: Tensor, bias: Tensor) -> Tensor:
+    """Adds one value of `bias` to each channel (axis 1)."""
+    return neural.bias_add(input_x, bias)
+
+
+def conv1d(
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    pad_mode: str = "valid",
+    padding: Sizes = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+) -> Tensor:
+    """The cross-correlation of (batch, channels, length) with a weight (outputs, channels / groups, length)."""
+    sliding = _settings.sliding("conv1d", stride, pad_mode, padding, dilation, axes=1)
+    return neural.conv1d(input, weight, bias, sliding, groups)
+
+
+def conv2d(
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    pad_mode: str = "valid",
+    padding: Sizes = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+) -> Tensor:
+    """The cross-correlation of NCHW images with a weight (outputs, channels / groups, height, width)."""
+    return layers.conv2d(input, weight, bias, _settings.sliding("conv2d", stride, pad_mode, padding, dilation), groups)
+
+
+def _conv2d_nhwc(x: Tensor, weight: Tensor, bias: Tensor | None, sliding: Sliding, groups: int) -> Tensor:
+    return channels_last(layers.conv2d(channels_first(x), channels_first(weight), bias, sliding, groups))
+
+
+def embedding(
+    input: Tensor,
+    weight: Tensor,
+    padding_idx: int | None = None,
+    max_norm: float | None = None,
+    norm_type: float = 2.0,
+    scale_grad_by_freq: bool = False,
+) -> Tensor:
+    """The rows of `weight` at `input`. Row `padding_idx` gets no gradient; `max_norm` rescales rows in `weight`."""
+    return neural.embedding(input, weight, padding_idx, max_norm, norm_type, scale_grad_by_freq)
+
+
+class Dense(Primitive):
+    """The operator for `dense`."""
+
+    def __call__(self, x: Tensor, w: Tensor, b: Tensor | None = None) -> Tensor:
+        return layers.dense(x, w, b)
+
+
+class BiasAdd(Primitive):
+    """The operator for `bias_add`."""
+
+    def __init__(self, data_format: str = "NCHW") -> None:
+        self.data_format = _settings.choice(self, "data_format", data_format, ("NCHW", "NHWC", "NCDHW"))
+
+    def __call__(self, input_x: Tensor, bias: Tensor) -> Tensor:
+        if self.data_format == "NHWC":
+            return channels_last(neural.bias_add(channels_first(input_x), bias))
+        return neural.bias_add(input_x, bias)
+
+
+class Conv2D(Primitive):
+    """The operator for `conv2d`, without a bias. `pad` may be (top, bottom, left, right)."""
+
+    def __init__(
+        self,
+        out_channel: int,
+        kernel_size: Sizes,
+        mode: int = 1,
+        pad_mode: str = "valid",
+        pad: Sizes = 0,
+        stride: Sizes = 1,
+        dilation: Sizes = 1,
+        group: int = 1,
+        data_format: str = "NCHW",
+    ) -> None:
+        _settings.require(_settings.integer(self, "mode", mode) == 1, self, "mode", "1", mode)
+        self._sliding = _settings.sliding(self, stride, pad_mode, pad, dilation)
+        self.out_channel = _settings.integer(self, "out_channel", out_channel, 1)
+        self.kernel_size = _settings.window(self, "kernel_size", kernel_size)
+        self.pad_mode, self.pad, self.stride, self.dilation = pad_mode, pad, stride, dilation
+        self.group = _settings.integer(self, "group", group, 1)
+        self.data_format = _settings.image_format(self, data_format)
+
+    def __call__(self, x: Tensor, weight: Tensor) -> Tensor:
+        is_nchw = self.data_format == "NCHW"
+        output = (layers.conv2d if is_nchw else _conv2d_nhwc)(x, weight, None, self._sliding, self.group)
+        sizes = weight.shape
+        if sizes[0] != self.out_channel or (sizes[2:] if is_nchw else sizes[1:3]) != self.kernel_size:
+            raise ValueError(
+                f"Conv2D: 'weight' must have {self.out_channel} kernels of size {self.kernel_size}, got shape {sizes}"
+            )
+        return output

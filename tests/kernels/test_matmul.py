@@ -53,7 +53,9 @@ def test_bfloat16_accumulates_in_float32(sizes):
 @pytest.mark.parametrize("batches", [((5,), (5,)), ((2, 3), ()), ((), (3,)), ((3, 1), (1, 4))], ids=str)
 def test_batches_and_sliced_operands(batches, dtype):
     generator = np.random.default_rng(0)
-    a, b = (generator.integers(-3, 4, (*batch, *size)) for batch, size in zip(batches, [(21, 39), (19, 71)], strict=True))
+    a, b = (
+        generator.integers(-3, 4, (*batch, *size)) for batch, size in zip(batches, [(21, 39), (19, 71)], strict=True)
+    )
     product = Tensor(a.astype(dtype))[..., ::-1, 1::2] @ Tensor(b.astype(dtype))[..., 3:]
     np.testing.assert_array_equal(product.asnumpy().astype(np.int64), a[..., ::-1, 1::2] @ b[..., 3:])
 

@@ -65,7 +65,12 @@ def batch_norm(x, gamma, beta):
 @pytest.mark.parametrize("shape", [(7, 3), (5, 1, 9), (9, 24, 13, 11), (33, 6, 31, 29), (3, 131, 5, 2, 3)], ids=str)
 def test_batch_norm_with_what_it_absorbs(shape, tail):
     channels, axes = (shape[1],) + (1,) * (len(shape) - 2), (0, *range(2, len(shape)))
-    x, gamma, beta, dy = normal(*shape) + 2, 3 * normal(shape[1], seed=1), normal(shape[1], seed=2), normal(*shape, seed=3)
+    x, gamma, beta, dy = (
+        normal(*shape) + 2,
+        3 * normal(shape[1], seed=1),
+        normal(shape[1], seed=2),
+        normal(*shape, seed=3),
+    )
     addend = normal(*shape, seed=4) * (tail == "shortcut")
     low, high = -np.inf if tail == "none" else 0, 6 if tail == "relu6" else np.inf
 

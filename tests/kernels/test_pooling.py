@@ -19,7 +19,9 @@ def windows(shape, kernel, stride, dilation, padding):
     """For each window, the flat positions of its taps in one channel of the image. Padding is -1."""
     places = np.pad(np.arange(shape[2] * shape[3]).reshape(shape[2:]), padding, constant_values=-1)
     spans = [(size - 1) * gap + 1 for size, gap in zip(kernel, dilation, strict=True)]
-    view = np.lib.stride_tricks.sliding_window_view(places, spans)[:: stride[0], :: stride[1], :: dilation[0], :: dilation[1]]
+    view = np.lib.stride_tricks.sliding_window_view(places, spans)[
+        :: stride[0], :: stride[1], :: dilation[0], :: dilation[1]
+    ]
     return view.reshape(*view.shape[:2], -1)
 
 

@@ -6,4 +6,5 @@ from mindspore.nn.layer.conv import *
 from mindspore.nn.layer.embedding import *
 from mindspore.nn.layer.normalization import *
 from mindspore.nn.layer.pooling import *
+from mindspore.nn.layer.rnn import *
 from mindspore.nn.layer.transformer import *

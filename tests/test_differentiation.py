@@ -6,7 +6,6 @@ from numpy.testing import assert_allclose
 
 import mindspore as ms
 from mindspore import Parameter, Tensor, nn, ops
-from mindspore.common.differentiation import _no_grad
 
 
 @pytest.fixture(autouse=True, params=[ms.GRAPH_MODE, ms.PYNATIVE_MODE], ids=["graph", "pynative"])
@@ -50,6 +49,7 @@ def test_positions():
     assert values(ms.grad(both, (0, 1))(TWO, 5.0)) == 6
     assert ms.grad(both, 1)(TWO, 5.0) == ()
     assert values(ms.grad(both)(TWO, y=FIVE)) == 6
+    assert values(ms.grad(both)(Tensor([1, 2]), Tensor([1, 2]))) == [2, 3]
 
 
 def test_weights_ids_and_aux():
@@ -141,17 +141,17 @@ def test_vjp_and_jvp():
 
 def test_no_grad():
     def function(x):
-        with _no_grad():
+        with ms._no_grad():
             constant = x * x
         return constant * x
 
     assert values(ms.grad(function)(TWO)) == 4
-    assert values(ms.grad(_no_grad()(function))(TWO)) == 0
+    assert values(ms.grad(ms._no_grad()(function))(TWO)) == 0
 
 
 def test_a_suspended_no_grad_block_does_not_outlive_the_gradient():
     def paused():
-        with _no_grad():
+        with ms._no_grad():
             yield
 
     generator = paused()
@@ -208,3 +208,55 @@ def test_maps_and_overloads():
         scale("a", TWO)
     with pytest.raises(ValueError, match="one length"):
         ops.Map(scale)((1,), ())
+
+
+class Block(nn.Cell):
+    def __init__(self):
+        super().__init__()
+        self.layers = nn.SequentialCell(nn.Dense(8, 8), nn.BatchNorm1d(8), nn.Dropout(p=0.5), nn.Tanh())
+        self.register_buffer("scale", Tensor(1.0))
+
+    def construct(self, x, shift):
+        self.scale = self.scale + 1
+        return self.layers(x * self.scale + shift)
+
+
+@pytest.mark.parametrize("how", ["method", "function"])
+def test_recomputation_changes_no_gradient_draw_or_state(how):
+    def run(recomputed):
+        ms.set_seed(0)
+        block, x = Block().set_train(), Tensor(np.random.default_rng(0).normal(size=(6, 8)), ms.float32)
+        if recomputed and how == "method":
+            block.recompute()
+        call = ops.partial(ms.recompute, block) if recomputed and how == "function" else block
+        function = ms.grad(lambda x: call(call(x, shift=x), 1.0) ** 2, 0, block.trainable_params())
+        of_input, of_weights = function(x)
+        return [of_input, *of_weights, *block.state_dict().values(), block(x, 0.0)]
+
+    for got, expected in zip(run(True), run(False), strict=True):
+        assert_allclose(got.asnumpy(), expected.asnumpy(), rtol=1e-4, atol=1e-4)
+
+
+def test_recomputation_keeps_no_activations_and_nests():
+    class Chain(nn.Cell):
+        def construct(self, x):
+            return ops.sin(ops.sin(ops.sin(x))).sum()
+
+    chain, x = Chain(), Tensor(np.zeros(1 << 18, np.float32))
+    chain.recompute()
+    before = ms._native.engine.memory_usage()[0]
+    _, products = ms.vjp(chain, x)
+    assert ms._native.engine.memory_usage()[0] - before < x.nbytes
+    assert_allclose(products(TWO)[0].asnumpy(), 2)
+    net = Net()
+    net.recompute()
+    assert values(ms.grad(ms.grad(net), 0, net.w)(TWO)) == (6, 4)
+
+
+def test_the_classic_step_draws_one_mask_and_updates_statistics_once():
+    net, x = nn.SequentialCell(nn.Dropout(p=0.5)).set_train().set_grad(), Tensor(np.ones((2, 64), np.float32))
+    assert values(net(x)) == values(ops.GradOperation()(net)(x))
+    norm = nn.BatchNorm1d(64).set_train().set_grad()
+    norm(x)
+    ops.GradOperation()(norm)(x)
+    assert_allclose(norm.moving_mean.asnumpy(), 0.1, rtol=1e-5)

@@ -150,7 +150,6 @@ mod functions {
         mod engine;
         @inner trace(function: Py<PyAny>, inputs: Vec<Tensor>, weights: Vec<Tensor>) => traced(&function, &inputs, &weights);
         with_rule(inputs: Vec<Tensor>, outputs: Vec<Tensor>, function: Py<PyAny>) => autodiff::with_rule(&inputs, &outputs, rule(function));
-        @inner no_grad(function: Py<PyAny>) => autodiff::no_grad(|| Python::attach(|py| function.call0(py)));
         pause_tracing() => done(pause());
         resume_tracing(number: u64) => done(is_open(number).then(|| resume(number)).is_some());
         is_paused() => done(PAUSES.with_borrow(|pauses| !pauses.is_empty()));

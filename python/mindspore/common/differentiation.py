@@ -12,7 +12,7 @@ from mindspore.common._tracing import Arguments, KeptCall, Keywords, is_differen
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
 
-__all__ = ["_no_grad", "get_grad", "grad", "jvp", "value_and_grad", "vjp"]
+__all__ = ["_no_grad", "get_grad", "grad", "jvp", "recompute", "value_and_grad", "vjp"]
 
 Positions = int | tuple[int, ...] | None
 Weights = Parameter | Sequence[Parameter] | None
@@ -224,6 +224,21 @@ def _no_grad() -> Iterator[None]:
         yield
     finally:
         engine.resume_tracing(number)
+
+
+def recompute(
+    block: Any,
+    *args: Any,
+    use_reentrant: bool = True,
+    output_recompute: bool = False,
+    early_stop: bool = True,
+    context_fn: Callable[[], Any] | None = None,
+    **kwargs: Any,
+) -> Any:
+    """Calls the cell `block` once as if `Cell.recompute` had been set on it."""
+    if not hasattr(block, "_call_recomputed"):
+        raise TypeError(f"recompute: 'block' must be a Cell, got {type(block).__name__}")
+    return block._call_recomputed(None if use_reentrant else context_fn, args, kwargs)
 
 
 def _check_tensors(call: str, name: str, values: Sequence[Any]) -> None:

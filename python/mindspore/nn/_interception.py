@@ -5,16 +5,19 @@ Each function takes the next step as `run`, and calls it with the arguments.
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import inspect
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from mindspore._native import arithmetic, engine
+from mindspore._native import arithmetic, creation, engine, indexing
 from mindspore.common._nested import map_tensors, snapshot, tensors_in, with_tensors
-from mindspore.common._tracing import Arguments, Keywords, seeds_for
+from mindspore.common._tracing import Arguments, Keywords, seeds_for, trace
+from mindspore.common.differentiation import _no_grad
 from mindspore.common.parameter import HookHandle, Parameter
+from mindspore.common.seed import _random_state, _restore_random_state
 from mindspore.common.tensor import Tensor
 
 if TYPE_CHECKING:
@@ -168,7 +171,55 @@ def with_bprop(cell: Cell, run: Run, /, *args: Any, **kwargs: Any) -> Any:
             gradients += [None] * len(tensors_in(argument)) if gradient is None else seeds_for(argument, gradient)
         return gradients + [of_weights.get(weight) for weight in weights]
 
-    return _ruled([*tensors_in(saved), *weights], engine.no_grad(lambda: run(*args, **kwargs)), rule)
+    with _no_grad():
+        output = run(*args, **kwargs)
+    return _ruled([*tensors_in(saved), *weights], output, rule)
+
+
+class _Moment:
+    """The random state, and the parameters and buffers of a cell, at one time."""
+
+    def __init__(self, cell: Cell) -> None:
+        self._cell, self._random = cell, _random_state()
+        self._buffers = [(owner, dict(owner._buffers)) for _, owner in cell.cells_and_names() if owner._buffers]
+        tensors = (*cell.get_parameters(), *cell.buffers())
+        self._values = [(tensor, engine.identity(tensor), creation.stop_gradient(tensor)) for tensor in tensors]
+
+    def _restore(self) -> None:
+        _restore_random_state(self._random)
+        for owner, buffers in self._buffers:
+            for name, buffer in buffers.items():
+                setattr(owner, name, buffer)
+        for tensor, identity, value in self._values:
+            if engine.identity(tensor) != identity:
+                indexing.assign(tensor, value)
+
+    @contextlib.contextmanager
+    def revisited(self) -> Iterator[None]:
+        """Goes back to this moment for the length of a block, which leaves no trace."""
+        present = _Moment(self._cell)
+        self._restore()
+        try:
+            yield
+        finally:
+            present._restore()
+
+
+def with_recomputation(context_fn: Run | None, cell: Cell, run: Run, /, *args: Any, **kwargs: Any) -> Any:
+    """Keeps only the inputs, and runs the cell again, with the same draws and state, when gradients are wanted."""
+    forward_context, replay_context = context_fn() if context_fn else (contextlib.nullcontext(),) * 2
+    weights, moment, saved = cell.trainable_params(), _Moment(cell), snapshot((args, kwargs))
+
+    def rule(dys: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+        with moment.revisited(), replay_context:
+            _, recording, _ = trace(run, saved[0], saved[1], range(len(saved[0]) + len(saved[1])), weights)
+        return recording.gradients(dys)
+
+    with _no_grad(), forward_context:
+        output = run(*args, **kwargs)
+    # In one graph with the first run, the planner would merge the second into it and keep the activations after all.
+    engine.flush()
+    return with_tensors(output, engine.with_rule([*weights, *tensors_in(saved)], tensors_in(output), rule))
 
 
 def check_inputs(cell: Cell, args: Arguments, kwargs: Keywords) -> None:

@@ -433,6 +433,30 @@ class Cell:
             raise ValueError(f"to_float: 'dst_type' must be float16, bfloat16 or float32, got {dst_type!r}")
         return self.add_flags_recursive(**{flag: dtype == dst_type for flag, dtype in _FLOAT_FLAGS.items()})
 
+    def recompute(
+        self,
+        *,
+        use_reentrant: bool = True,
+        output_recompute: bool = False,
+        early_stop: bool = True,
+        context_fn: Callable[[], Any] | None = None,
+        mp_comm_recompute: bool = True,
+        parallel_optimizer_comm_recompute: bool = False,
+        recompute_slice_activation: bool = False,
+    ) -> None:
+        """Saves memory by running the cell again in the backward pass, instead of keeping its activations.
+
+        Gradients reach the arguments and the cell's own parameters only. Unless `use_reentrant` is set,
+        `context_fn()` gives a context manager for each of the two runs. The other arguments have no effect.
+        """
+        self._recomputation = functools.partial(_interception.with_recomputation, None if use_reentrant else context_fn)
+        self._is_intercepted = True
+
+    def _call_recomputed(self, context_fn: Callable[[], Any] | None, args: Arguments, kwargs: Keywords) -> Any:
+        if not engine.is_tracing():
+            return self(*args, **kwargs)
+        return _interception.with_recomputation(context_fn, self, self, *args, **kwargs)
+
     def set_inputs(self, *inputs: Any, **kwargs: Any) -> None:
         """Declares the dtypes and shapes of the inputs, by position or name. GRAPH_MODE checks calls against them."""
         if inputs and kwargs:

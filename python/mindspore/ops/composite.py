@@ -21,6 +21,10 @@ from mindspore.common.differentiation import (
 )
 from mindspore.common.tensor import Tensor
 
+# Programs also reach these through this module, conventionally imported as `C`.
+from mindspore.ops.function import clip_by_value as clip_by_value
+from mindspore.ops.neural import clip_by_global_norm as clip_by_global_norm
+
 __all__ = [
     "GradOperation",
     "HyperMap",

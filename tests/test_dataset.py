@@ -94,6 +94,15 @@ def test_a_seed_fixes_an_order_that_changes_with_each_epoch(build):
     assert sorted(repeated[:50]) == sorted(repeated[50:]) and repeated[:50] != repeated[50:]
 
 
+def test_the_global_seed_and_the_datasets_override_each_other():
+    ds.config.set_seed(4)
+    order = firsts(table(50, shuffle=True))
+    ms.set_seed(5)
+    assert ds.config.get_seed() == 5 and firsts(table(50, shuffle=True)) != order
+    ms.set_seed(4)
+    assert firsts(table(50, shuffle=True)) == order
+
+
 def test_without_a_seed_orders_differ_but_shards_agree():
     program = (
         "import mindspore.dataset as ds\n"

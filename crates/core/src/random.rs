@@ -99,7 +99,7 @@ impl Primitive for Random {
             Distribution::Uniform => kernel::uniform(stream, shape, *dtype),
             Distribution::Normal => kernel::normal(stream, shape, *dtype),
             Distribution::TruncatedNormal => kernel::truncated_normal(stream, shape, *dtype, floats),
-            Distribution::Mask => kernel::mask(stream, shape, floats[0]),
+            Distribution::Mask => kernel::mask(stream, shape, *dtype, floats[0], floats[1]),
             Distribution::Integers => kernel::integers(stream, shape, parameters[0] as i64, parameters[1] as i64),
             Distribution::Permutation => kernel::permutation(stream, shape[0]),
         }?)
@@ -274,12 +274,17 @@ impl Draw {
         })
     }
 
+    /// `value` with `probability`, and otherwise zero, as `Bool`, `F32` or `F64`.
+    pub(crate) fn mask(self, shape: &[usize], probability: f64, value: f64, dtype: DType) -> Result<Tensor> {
+        self.sample(Distribution::Mask, [probability, value].map(f64::to_bits), shape, dtype)
+    }
+
     /// Booleans that hold with `probability`: a number, or a tensor that broadcasts to `shape`.
     pub fn bernoulli(self, shape: &[usize], probability: impl Into<Operand>) -> Result<Tensor> {
         named("bernoulli", || match probability.into() {
             Operand::Scalar(number) => {
                 check_probability("p", number.to_f64())?;
-                self.sample(Distribution::Mask, [number.to_f64().to_bits(), 0], shape, DType::Bool)
+                self.mask(shape, number.to_f64(), 1.0, DType::Bool)
             }
             Operand::Tensor(each) => {
                 check::floating("p", &each)?;

@@ -208,19 +208,21 @@ pub fn truncated_normal(stream: Stream, shape: &[usize], dtype: DType, [low, hig
     )
 }
 
-/// Booleans that hold with `probability`, to the nearest 2^-32.
-pub fn mask(stream: Stream, shape: &[usize], probability: f64) -> Result<Array> {
-    let (limit, always) = ((probability * (1u64 << 32) as f64).round() as u32, probability >= 1.0);
-    fill(
-        stream,
-        shape,
-        #[inline(always)]
-        move |words, _, out: &mut [bool; WORDS]| {
+/// `value` with `probability`, to the nearest 2^-32, and otherwise zero. `dtype` is `Bool`, `F32` or `F64`.
+pub fn mask(stream: Stream, shape: &[usize], dtype: DType, probability: f64, value: f64) -> Result<Array> {
+    fn of<T: Element>(stream: Stream, shape: &[usize], probability: f64, value: T) -> Result<Array> {
+        let (limit, always) = ((probability * (1u64 << 32) as f64).round() as u32, probability >= 1.0);
+        fill(stream, shape, #[inline(always)] move |words, _, out: &mut [T; WORDS]| {
             for i in 0..WORDS {
-                out[i] = (words[i] < limit) | always;
+                out[i] = if (words[i] < limit) | always { value } else { T::default() };
             }
-        },
-    )
+        })
+    }
+    match dtype {
+        DType::Bool => of(stream, shape, probability, true),
+        DType::F64 => of(stream, shape, probability, value),
+        _ => of(stream, shape, probability, value as f32),
+    }
 }
 
 /// `I64` values in `low..high`. Each takes 128 bits, so even the widest range has no measurable bias.

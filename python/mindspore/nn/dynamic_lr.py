@@ -64,9 +64,7 @@ def natural_exp_decay_lr(
     is_stair: bool = False,
 ) -> list[float]:
     """`learning_rate * exp(-decay_rate * epoch)`. With `is_stair`, the epoch moves `decay_epoch` at a time."""
-    call = "natural_exp_decay_lr"
-    per_period = _settings.number(call, "decay_rate", decay_rate) * _settings.integer(call, "decay_epoch", decay_epoch)
-    return _listed("natural_exp", total_step, step_per_epoch, learning_rate, decay_epoch, is_stair, per_period)
+    return _listed("natural_exp", total_step, step_per_epoch, learning_rate, decay_epoch, is_stair, decay_rate)
 
 
 def inverse_decay_lr(

@@ -52,7 +52,7 @@ class ExponentialDecayLR(_Decay):
 
 
 class NaturalExpDecayLR(_Decay):
-    """`learning_rate * exp(-decay_rate * t)`, where `t` is `step / decay_steps`, with `is_stair` rounded down."""
+    """`learning_rate * exp(-decay_rate * step)`. With `is_stair`, the step moves `decay_steps` at a time."""
 
     _curve = "natural_exp"
 

@@ -1,5 +1,6 @@
 //! Looking rows up in a table.
 
+use crate::ops::gather::CheckIndices;
 use crate::ops::{composite, div, select};
 use crate::{DType, Result, Tensor, check, ensure};
 
@@ -14,17 +15,16 @@ pub struct Lookup {
     pub average_gradients: bool,
 }
 
-/// The rows of `table` at `ids`, along a new last axis.
+/// The rows of `table` at `ids`, along a new last axis. -1 is the last row.
 pub fn embedding(ids: &Tensor, table: &Tensor, lookup: Lookup) -> Result<Tensor> {
     composite("embedding", || {
         check::rank("weight", table, 2)?;
-        check::integer("input", ids)?;
         let count = table.shape()[0] as isize;
         if let Some(row) = lookup.padding_row {
             ensure!((-count..count).contains(&row), Value, "'padding_idx' must be in [{}, {count}), got {row}", -count);
         }
-        let positions = ids.cast(DType::I64)?.remainder(count as i64)?;
-        let mut rows = table.gather(ids, 0)?;
+        let positions = CheckIndices::new("embedding", "input", table.shape()[0]).positions(ids)?;
+        let mut rows = table.taken(0, &positions)?;
         if let Some((limit, order)) = lookup.max_norm {
             ensure!(limit >= 0.0, Value, "'max_norm' must not be negative, got {limit}");
             let old = rows.detach()?;

@@ -2,6 +2,7 @@
 
 use super::activation::{log1p_exp, widened};
 use crate::check::Tuple;
+use crate::ops::gather::CheckIndices;
 use crate::ops::{composite, promote, select, sparse_cross_entropy, sub};
 use crate::random::check_probability;
 use crate::{DType, Result, Shape, Tensor, check, ensure};
@@ -198,14 +199,18 @@ impl Classes<'_> {
             Some(ignored) => labels.ne(ignored)?,
             None => Tensor::ones(labels.shape(), DType::Bool)?,
         };
-        let positions = || select(&counts, labels.cast(DType::I64)?, 0);
+        let range = match are_logits {
+            true => CheckIndices::new("cross_entropy", "labels", rows.shape()[1]),
+            false => CheckIndices::new("nll_loss", "target", rows.shape()[1]),
+        };
+        let positions = || CheckIndices { from_end: false, skipped: self.ignored, ..range }.positions(&labels);
         let mut losses = match are_logits {
             true => sparse_cross_entropy(&rows, &labels, self.ignored)?,
-            false => select(&counts, rows.gather_elements(1, &positions()?.unsqueeze(1)?)?.at(1, 0)?.neg()?, 0)?,
+            false => select(&counts, rows.taken_along(1, &positions()?.unsqueeze(1)?)?.at(1, 0)?.neg()?, 0)?,
         };
         let mut shares = counts.cast(rows.dtype())?;
         if let Some(weight) = &weight {
-            shares = shares.mul(weight.gather(&positions()?, 0)?)?;
+            shares = shares.mul(weight.taken(0, &positions()?)?)?;
             losses = losses.mul(&shares)?;
         }
         if self.smoothing > 0.0 {

@@ -9,7 +9,7 @@ use crate::{Result, ensure};
 pub enum Curve {
     /// `rate * decay^t`.
     Exponential { decay: f64 },
-    /// `rate * exp(-decay * t)`.
+    /// `rate * exp(-decay * t * period)`: the period matters only to stairs.
     NaturalExponential { decay: f64 },
     /// `rate / (1 + decay * t)`.
     Inverse { decay: f64 },
@@ -63,7 +63,7 @@ impl Schedule {
         let t = if self.stairs { exact.floor() } else { exact };
         match self.curve {
             Curve::Exponential { decay } => rate * decay.powf(t),
-            Curve::NaturalExponential { decay } => rate * (-decay * t).exp(),
+            Curve::NaturalExponential { decay } => rate * (-decay * t * self.period as f64).exp(),
             Curve::Inverse { decay } => rate / (1.0 + decay * t),
             Curve::Cosine { end } => end + (rate - end) * (1.0 + (PI * t.min(1.0)).cos()) / 2.0,
             Curve::Polynomial { end, power, restart } => {

@@ -31,7 +31,11 @@ def optimised(make):
 
 
 def groups(weights, rate):
-    return [{"params": weights[1:], "weight_decay": 0.3}, {"params": weights[:1], "lr": rate}, {"order_params": weights}]
+    return [
+        {"params": weights[1:], "weight_decay": 0.3},
+        {"params": weights[:1], "lr": rate},
+        {"order_params": weights},
+    ]
 
 
 class FadingDecay(nn.Cell):
@@ -86,7 +90,7 @@ SCENARIOS = {
     "SGD dampened": optimised(lambda w: nn.SGD(w, 0.1, 0.9, 0.2, 0.1, loss_scale=2.0)),
     "SGD nesterov": optimised(lambda w: nn.SGD(w, nn.WarmUpLR(0.1, 3), 0.8, nesterov=True)),
     "Momentum": optimised(lambda w: nn.Momentum(w, [0.1, 0.2, 0.3, 0.4], 0.9, 0.1, 4.0)),
-    "Momentum nesterov": optimised(lambda w: nn.Momentum(w, Tensor(0.1), 0.9, use_nesterov=True)),
+    "Momentum plain": optimised(lambda w: nn.Momentum(w, Tensor(0.1), 0.9)),
     "Momentum groups": optimised(lambda w: nn.Momentum(groups(w, 0.3), 0.1, 0.9, 0.05)),
     "Adam": optimised(lambda w: nn.Adam(w, 0.1, eps=1e-3, weight_decay=0.1, loss_scale=2.0)),
     "Adam nesterov": optimised(lambda w: nn.Adam(w, 0.1, use_nesterov=True)),
@@ -143,6 +147,9 @@ SCENARIOS = {
 }
 
 if __name__ == "__main__":
-    results = {name: {key: np.round(x.astype(float), 8).tolist() for key, x in run().items()} for name, run in SCENARIOS.items()}
+    results = {
+        name: {key: np.round(x.astype(float), 8).tolist() for key, x in run().items()}
+        for name, run in SCENARIOS.items()
+    }
     lines = [f"{json.dumps(name)}: {json.dumps(result)}" for name, result in results.items()]
     RECORDED.write_text("{\n" + ",\n".join(lines) + "\n}\n")

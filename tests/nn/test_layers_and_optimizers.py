@@ -62,6 +62,15 @@ def test_a_changed_learning_rate_takes_effect():
     assert (a.tolist(), b.tolist(), [rate.item() for rate in optimizer.get_lr()]) == ([0, 1], [1.75], [0.5, 1])
 
 
+def test_nesterov_momentum_looks_ahead():
+    """MindSpore's CPU kernel ignores the option, so this follows its documented formula."""
+    weight = Parameter(Tensor([0.0]), name="weight")
+    optimizer = nn.Momentum([weight], 1.0, 0.5, use_nesterov=True)
+    optimizer((Tensor([4.0]),))
+    optimizer((Tensor([1.0]),))
+    assert weight.item() == -(4 + 0.5 * 4) - (1 + 0.5 * 3)
+
+
 def test_only_convolution_gradients_are_centralised():
     kernel, matrix = Parameter(ops.zeros((2, 3, 2, 2)), name="kernel"), Parameter(ops.zeros((2, 3)), name="matrix")
     nn.SGD([{"params": [kernel, matrix], "grad_centralization": True}], 1.0)((data(2, 3, 2, 2), data(2, 3)))
@@ -147,7 +156,9 @@ def test_loss_subclass():
         def construct(self, logits, labels):
             return self.get_loss((logits - labels) ** 3, Tensor([1.0, 0.5]))
 
-    results = [Cubic(reduction)(Tensor([2.0, 4.0]), Tensor([1.0, 2.0])).tolist() for reduction in ("none", "sum", "mean")]
+    results = [
+        Cubic(reduction)(Tensor([2.0, 4.0]), Tensor([1.0, 2.0])).tolist() for reduction in ("none", "sum", "mean")
+    ]
     assert results == [[1, 4], 5, 2.5]
 
 

@@ -25,7 +25,9 @@ def along_axis(function, classes, reference):
     samples = [Call(X), Call(randn(2, 3, 4), 1), Call(X + 60, 0)]
     errors = [Raises(ValueError, "'axis' must be in [-2, 1]", Call(X, 2)), NOT_FLOAT]
     skip = {"special": "SciPy treats infinities differently"}
-    return OpCase(function.__name__, [function, *map(configured, classes)], reference, samples, errors=errors, skip=skip)
+    return OpCase(
+        function.__name__, [function, *map(configured, classes)], reference, samples, errors=errors, skip=skip
+    )
 
 
 def elu(x, alpha=1.0):
@@ -57,7 +59,9 @@ CASES = [
     activation(ops.tanh, [nn.Tanh, ops.Tanh], np.tanh),
     activation(ops.sigmoid, [nn.Sigmoid, ops.Sigmoid], special.expit),
     activation(ops.gelu, [partial(nn.GELU, False)], lambda x: x * special.ndtr(x), skip=AT_INFINITY),
-    activation(partial(ops.gelu, approximate="tanh"), [nn.GELU, ops.GeLU], tanh_gelu, name="gelu_tanh", skip=AT_INFINITY),
+    activation(
+        partial(ops.gelu, approximate="tanh"), [nn.GELU, ops.GeLU], tanh_gelu, name="gelu_tanh", skip=AT_INFINITY
+    ),
     activation(ops.fast_gelu, [nn.FastGelu, ops.FastGeLU], lambda x: x * special.expit(1.702 * x)),
     activation(ops.elu, [nn.ELU, ops.Elu], elu, [0.3], errors=[NOT_FLOAT]),
     activation(
@@ -91,7 +95,9 @@ CASES = [
     ),
     OpCase("softplus", [ops.softplus], softplus, [Call(X), Call(WIDE), Call(np.zeros(2)), Call(X, 2, 3)]),
     OpCase("Softplus", [ops.Softplus()], softplus, [Call(X)]),
-    OpCase("logsigmoid", [ops.logsigmoid, nn.LogSigmoid()], special.log_expit, [Call(X), Call(WIDE[1:]), Call(np.zeros(2))]),
+    OpCase(
+        "logsigmoid", [ops.logsigmoid, nn.LogSigmoid()], special.log_expit, [Call(X), Call(WIDE[1:]), Call(np.zeros(2))]
+    ),
     OpCase(
         "threshold",
         [ops.threshold, configured(nn.Threshold)],

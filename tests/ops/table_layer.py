@@ -11,7 +11,9 @@ def windows(x, kernel, stride, sides, dilation=(1, 1), fill=0.0):
     """Shape (batch, channels, rows, columns, *kernel). `sides` is (top, bottom, left, right), or "same"."""
     spans = [(k - 1) * d + 1 for k, d in zip(kernel, dilation, strict=True)]
     if sides == "same":
-        totals = [max((-(-n // s) - 1) * s + span - n, 0) for n, s, span in zip(x.shape[2:], stride, spans, strict=True)]
+        totals = [
+            max((-(-n // s) - 1) * s + span - n, 0) for n, s, span in zip(x.shape[2:], stride, spans, strict=True)
+        ]
         sides = [half for total in totals for half in (total // 2, total - total // 2)]
     padded = np.pad(x, [(0, 0), (0, 0), sides[:2], sides[2:]], constant_values=fill)
     view = np.lib.stride_tricks.sliding_window_view(padded, spans, (2, 3))
@@ -37,20 +39,28 @@ def conv_cell(cls):
 
 
 def conv_operator(x, weight, bias, stride, mode, sides, dilation, groups):
-    return ops.BiasAdd()(ops.Conv2D(len(weight), weight.shape[2:], 1, mode, sides, stride, dilation, groups)(x, weight), bias)
+    return ops.BiasAdd()(
+        ops.Conv2D(len(weight), weight.shape[2:], 1, mode, sides, stride, dilation, groups)(x, weight), bias
+    )
 
 
 def conv_nhwc(x, weight, bias, *settings):
-    cell = nn.Conv2d(x.shape[1], len(weight), weight.shape[2:], *settings, True, weight.permute(0, 2, 3, 1), bias, "NHWC")
+    cell = nn.Conv2d(
+        x.shape[1], len(weight), weight.shape[2:], *settings, True, weight.permute(0, 2, 3, 1), bias, "NHWC"
+    )
     return cell(x.permute(0, 2, 3, 1)).permute(0, 3, 1, 2)
 
 
 def pooled(reduce, x, kernel, stride, mode, padding=0, fill=np.nan):
-    return reduce(windows(x, (kernel,) * 2, (stride,) * 2, mode if mode == "same" else (padding,) * 4, fill=fill), axis=(4, 5))
+    return reduce(
+        windows(x, (kernel,) * 2, (stride,) * 2, mode if mode == "same" else (padding,) * 4, fill=fill), axis=(4, 5)
+    )
 
 
 def pooled_lines(reduce, x, kernel, stride, padding, fill):
-    return reduce(windows(x[:, :, None], (1, kernel), (1, stride), (0, 0, padding, padding), fill=fill), axis=(4, 5))[:, :, 0]
+    return reduce(windows(x[:, :, None], (1, kernel), (1, stride), (0, 0, padding, padding), fill=fill), axis=(4, 5))[
+        :, :, 0
+    ]
 
 
 def adaptive(x, *sizes):

@@ -117,7 +117,10 @@ CASES = [
         [configured(nn.SoftmaxCrossEntropyWithLogits)],
         lambda x, y, reduction, sparse=False: cross_entropy(x, y, reduction),
         [*each_reduction(X, LABELS, sparse=True), *each_reduction(X, P)],
-        errors=[Raises(IndexError, "got -100", Call(X, np.array([0, -100, 2, 0]), sparse=True))],
+        errors=[
+            Raises(IndexError, "got -100", Call(X, np.array([0, -100, 2, 0]), sparse=True)),
+            Raises(ValueError, "'labels' must have 2 axes", Call(X[:3], LABELS[:3])),
+        ],
         skip=NO_INFINITIES,
     ),
     OpCase(

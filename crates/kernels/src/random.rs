@@ -210,18 +210,28 @@ pub fn truncated_normal(stream: Stream, shape: &[usize], dtype: DType, [low, hig
 
 /// `value` with `probability`, to the nearest 2^-32, and otherwise zero. `dtype` is `Bool`, `F32` or `F64`.
 pub fn mask(stream: Stream, shape: &[usize], dtype: DType, probability: f64, value: f64) -> Result<Array> {
-    fn of<T: Element>(stream: Stream, shape: &[usize], probability: f64, value: T) -> Result<Array> {
+    fn of<T: Element>(
+        stream: Stream,
+        shape: &[usize],
+        probability: f64,
+        pick: impl Fn(bool) -> T + Sync,
+    ) -> Result<Array> {
         let (limit, always) = ((probability * (1u64 << 32) as f64).round() as u32, probability >= 1.0);
-        fill(stream, shape, #[inline(always)] move |words, _, out: &mut [T; WORDS]| {
-            for i in 0..WORDS {
-                out[i] = if (words[i] < limit) | always { value } else { T::default() };
-            }
-        })
+        fill(
+            stream,
+            shape,
+            #[inline(always)]
+            move |words, _, out: &mut [T; WORDS]| {
+                for i in 0..WORDS {
+                    out[i] = pick((words[i] < limit) | always);
+                }
+            },
+        )
     }
     match dtype {
-        DType::Bool => of(stream, shape, probability, true),
-        DType::F64 => of(stream, shape, probability, value),
-        _ => of(stream, shape, probability, value as f32),
+        DType::Bool => of(stream, shape, probability, |holds| holds),
+        DType::F64 => of(stream, shape, probability, move |holds| f64::from(u8::from(holds)) * value),
+        _ => of(stream, shape, probability, move |holds| f32::from(u8::from(holds)) * value as f32),
     }
 }
 

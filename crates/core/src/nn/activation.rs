@@ -125,8 +125,8 @@ pub fn hardswish(x: &Tensor) -> Result<Tensor> {
 pub fn hardtanh(x: &Tensor, min: f64, max: f64) -> Result<Tensor> {
     composite("hardtanh", || {
         ensure!(min <= max, Value, "'min_val' must be at most 'max_val', got {min} and {max}");
-        let wide = if x.dtype().is_inexact() { x.clone() } else { x.cast(crate::DType::F64)? };
-        wide.clamp(Some(min.into()), Some(max.into()))?.cast(x.dtype())
+        let bound = |value: f64| Some(if x.dtype().is_inexact() { value.into() } else { (value as i64).into() });
+        x.clamp(bound(min), bound(max))?.cast(x.dtype())
     })
 }
 

@@ -265,6 +265,8 @@ pub fn softmax_cross_entropy(logits: &Tensor, target: &Tensor, sparse: bool, red
         if sparse {
             return reduction.apply(&sparse_cross_entropy(x, target, None)?);
         }
+        // A vector of labels given without `sparse` must not pass for one row of probabilities.
+        check::rank("labels", target, 2)?;
         check::broadcasts_to("labels", target, x.shape())?;
         Classes { reduction, ..Classes::default() }.of_probabilities(x, &target.expanded(x.shape())?)
     })

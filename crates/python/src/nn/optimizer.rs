@@ -99,7 +99,7 @@ fn named_state(rule: Rule, weights: &[Tensor]) -> Result<NamedState> {
 bind! {
     mod optimizers;
     @inner initial_state(rule: Rule, params: Vec<Tensor>) => named_state(rule, &params);
-    @inner step(
+    @inner optimizer_step(
         rule: Rule, params: Vec<Tensor>, gradients: Vec<Tensor>, learning_rate: Vec<f64>, weight_decay: Vec<f64>,
         centralized: Vec<bool>, loss_scale: f64, global_step: Tensor, scalars: Vec<Tensor>, slots: Vec<Vec<Tensor>>
     ) => updates((&params, &gradients), &learning_rate, &weight_decay, &centralized)

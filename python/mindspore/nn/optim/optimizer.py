@@ -217,7 +217,7 @@ class Optimizer(Cell):
         self, rule: tuple[Any, ...], gradients: Sequence[Tensor], scalars: Sequence[Tensor], *slots: Sequence[Tensor]
     ) -> tuple[bool, ...]:
         rates = self.get_lr()
-        optimizers.step(
+        optimizers.optimizer_step(
             rule,
             self.parameters,
             gradients,

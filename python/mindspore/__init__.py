@@ -2,6 +2,7 @@
 
 from mindspore import context as context
 from mindspore import dataset as dataset
+from mindspore import mint as mint
 from mindspore import nn as nn
 from mindspore import ops as ops
 from mindspore import profiler as profiler

@@ -44,6 +44,8 @@ CASES = {
     "dilated": case((2, 19, 14, 15), 21, (3, 2), dilation=(2, 3)),
     "sparse stride": case((2, 4, 17, 16), 5, (2, 2), stride=(3, 5), padding=((3, 0), (0, 4))),
     "single pixel": case((1, 1, 1, 1), 1, (1, 1), padding=NONE),
+    "batch-last": case((37, 1, 9, 11), 6, (5, 4), padding=NONE),
+    "batch-last, padded": case((80, 6, 7, 6), 19, (3, 2), padding=((2, 1), (1, 4))),
     "groups": case((3, 18, 8, 9), 39, (3, 3), groups=3),
     "many groups": case((2, 32, 8, 9), 48, (3, 3), stride=(2, 1), groups=16),
     "grouped pointwise": case((2, 12, 5, 6), 20, (1, 1), padding=NONE, groups=4),
@@ -74,7 +76,7 @@ def test_result_and_gradients(name):
         assert_within(ours, exact, 100 if "winograd" in name else 30)
 
 
-@pytest.mark.parametrize("name", ["stem", "pointwise", "groups", "depthwise", "winograd", "winograd, few tiles"])
+@pytest.mark.parametrize("name", ["stem", "batch-last", "pointwise", "groups", "depthwise", "winograd", "winograd, few tiles"])
 def test_fused_epilogue_and_kept_weights(name):
     x_shape, w_shape, stride, dilation, padding, groups = CASES[name]
     x, w, bias = normal(*x_shape), normal(*w_shape, seed=1), normal(w_shape[0], 1, 1)
@@ -92,7 +94,7 @@ def test_fused_epilogue_and_kept_weights(name):
         assert_within(block(Tensor(x)), np.maximum(factor * y * bias + bias + addend, 0), 150)
 
 
-@pytest.mark.parametrize("name", ["pointwise", "strided", "groups", "depthwise", "winograd"])
+@pytest.mark.parametrize("name", ["pointwise", "batch-last", "strided", "groups", "depthwise", "winograd"])
 def test_input_gradient_adds_that_of_a_shortcut(name):
     x_shape, w_shape, stride, dilation, padding, groups = CASES[name]
     x, w, other = normal(*x_shape), normal(*w_shape, seed=1), normal(*x_shape, seed=5)
@@ -103,6 +105,24 @@ def test_input_gradient_adds_that_of_a_shortcut(name):
         return (y * Tensor(dy)).sum() + (x * Tensor(other)).sum()
 
     assert_within(ms.grad(loss)(Tensor(x)), dx + other, 100)
+
+
+def test_a_batch_last_block_with_bias_and_pooling():
+    x_shape, w_shape, *settings = case((48, 2, 10, 8), 5, (3, 3))
+    x, w, bias = normal(*x_shape), normal(*w_shape, seed=1), normal(5)
+    y = np.maximum(reference(x, w, None, *settings)[1] + bias[:, None, None], 0)
+    pooled = y.reshape(48, 5, 5, 2, 4, 2).max((3, 5))
+    dpooled = normal(*pooled.shape)
+    dy = np.kron(dpooled, np.ones((2, 2))) * (y == np.kron(pooled, np.ones((2, 2)))) * (y > 0)
+
+    def block(x, w, bias):
+        y = arithmetic.relu(layers.conv2d(x, w, bias, (*settings[:3], False), 1))
+        return layers.max_pool2d(y, (2, 2), ((2, 2), (1, 1), NONE, False))
+
+    result, gradients = with_gradients(block, [x, w, bias], dpooled)
+    expected = [pooled, *reference(x, w, dy, *settings)[2:], dy.sum((0, 2, 3))]
+    for ours, exact in zip([result, *gradients], expected, strict=True):
+        assert_within(ours, exact, 30)
 
 
 @pytest.mark.parametrize("poison", [np.nan, np.inf])

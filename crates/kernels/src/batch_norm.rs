@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use crate::memory::Scratch;
-use crate::simd::{MAX_LANES, Place, Simd, Vector, dispatch, for_places};
+use crate::simd::{MAX_LANES, Place, Simd, Vector, dispatch, for_places, prefetch};
 use crate::threads::{self, Shared, for_each, for_ranges};
 use crate::{Array, DType, Result, Shape};
 
@@ -261,6 +261,7 @@ pub fn backward(dy: Array, x: Array, channel_values: [Array; 4], epsilon: f32, b
         x: Shared<f32>,
         affine: Affine,
         bounds: Bounds,
+        distance: usize,
     }
 
     impl Reader {
@@ -269,11 +270,15 @@ pub fn backward(dy: Array, x: Array, channel_values: [Array; 4], epsilon: f32, b
         unsafe fn read<S: Simd>(&self, start: usize, place: Place<S>) -> [Vector<S>; 2] {
             // SAFETY: the caller passes a line of the arrays.
             unsafe {
+                if self.distance > 0 {
+                    prefetch(self.dy.at(start + place.index + self.distance));
+                    prefetch(self.x.at(start + place.index + self.distance));
+                }
                 let (dy, centred) =
                     (place.load(self.dy.at(start)), place.load(self.x.at(start)) - place.load(self.affine.mean.0));
                 let Some((low, high)) = self.bounds else { return [dy, centred] };
-                let (y, [zero, low, high]) =
-                    (self.affine.apply(place, centred), [0.0, low, high].map(|value| Vector::splat(dy.1, value)));
+                let (simd, y) = (dy.1, self.affine.apply(place, centred));
+                let (zero, low, high) = (Vector::splat(simd, 0.0), Vector::splat(simd, low), Vector::splat(simd, high));
                 [low.if_less(y, y.if_less(high, dy, zero), zero), centred]
             }
         }
@@ -333,7 +338,7 @@ pub fn backward(dy: Array, x: Array, channel_values: [Array; 4], epsilon: f32, b
         (channels_last(dy)?, channels_last(x)?, channel_values.map(Array::contiguous));
     let (lines, variance) = (Lines::of(&x), variance?);
     let (_storage, affine) = Affine::new(&lines, [&gamma?, &beta?, &mean?, &variance], epsilon)?;
-    let reader = Reader { dy: Shared::of(&dy), x: Shared::of(&x), affine, bounds };
+    let reader = Reader { dy: Shared::of(&dy), x: Shared::of(&x), affine, bounds, distance: knob!("BD", 1024) };
     // SAFETY: the blocks are inside the arrays.
     let totals = lines.totals(&|elements, sums, totals| unsafe {
         dispatch!(simd => sum(simd, &lines, reader, elements, sums, totals))

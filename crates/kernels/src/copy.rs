@@ -146,6 +146,16 @@ unsafe fn transpose_words(from: *const f32, from_stride: isize, size: (usize, us
                 // SAFETY: the lanes and the row counts keep every access inside the two matrices. Rows past
                 // the end repeat the last one, and land in lanes that are not written.
                 unsafe {
+                    if (height, width) == (side, side) {
+                        for row in 0..side {
+                            square[row] = Vector::load(simd, from.offset((i + row) as isize * from_stride).add(j));
+                        }
+                        transpose_square(&mut square);
+                        for row in 0..side {
+                            square[row].store(to.offset((j + row) as isize * to_stride).add(i));
+                        }
+                        continue;
+                    }
                     for row in 0..side {
                         let from = from.offset((i + row.min(height - 1)) as isize * from_stride).add(j);
                         square[row] = Vector::load_lanes(simd, from, read);

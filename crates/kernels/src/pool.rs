@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use crate::simd::{Place, Simd, Vector, dispatch};
+use crate::simd::{Simd, Vector, dispatch, for_places};
 use crate::threads::for_ranges;
-use crate::window::{Images, Window};
-use crate::{Array, Result};
+use crate::window::{BATCH_LAST, CHANNELS_LAST, Images, Window};
+use crate::{Array, Layout, Result};
 
 /// Runs the body for each vector of each window in a row of results, with its position in `$y` and its [`Taps`].
 macro_rules! for_windows {
@@ -16,10 +16,7 @@ macro_rules! for_windows {
             let (columns, $position) = (across.taps(column), $y.position(image, row, column));
             let first = $x.position(image, down.source(row, lines.start), across.source(column, columns.start));
             let $taps = Taps { first, counts: [lines.len(), columns.len()], steps };
-            for channel in (0..$x.channels).step_by(S::F32_LANES) {
-                let $place = Place::new($simd, channel, $x.channels);
-                $body
-            }
+            for_places!($place in ($simd, 0..$x.channels) $body);
         }
     }};
 }
@@ -51,6 +48,43 @@ impl Taps {
     }
 }
 
+/// Whether the windows cover every pixel exactly once.
+fn tiles(window: &Window) -> bool {
+    window
+        .iter()
+        .all(|slide| slide.stride == slide.kernel && slide.dilation == 1 && slide.reach() >= slide.before + slide.input)
+}
+
+/// How arrays are seen as images. A batch-last one is a single image whose channels are those of all its samples.
+#[derive(Clone, Copy)]
+struct Seen {
+    shape: [usize; 2],
+    is_batch_last: bool,
+}
+
+impl Seen {
+    fn like(x: &Array, window: &Window) -> Seen {
+        let is_batch_last = x.layout().is_ordered(&BATCH_LAST) && x.shape()[0] > 1 && tiles(window);
+        Seen { shape: [x.shape()[0], x.shape()[1]], is_batch_last }
+    }
+
+    fn images(self, array: Array) -> Result<Images> {
+        assert!(array.shape().len() == 4 && array.shape().starts_with(&self.shape));
+        if !self.is_batch_last {
+            return Images::of(array);
+        }
+        let array = array.ordered(&BATCH_LAST)?;
+        let shape = [1, self.shape[0] * self.shape[1], array.shape()[2], array.shape()[3]];
+        Images::of(array.view(Layout { offset: array.layout().offset, ..Layout::ordered(&shape, &CHANNELS_LAST) }))
+    }
+
+    /// The inverse of [`Seen::images`], for new images.
+    fn array(self, images: Images) -> Array {
+        let shape = [self.shape[0], self.shape[1], images.height, images.width];
+        if self.is_batch_last { images.array.view(Layout::ordered(&shape, &BATCH_LAST)) } else { images.array }
+    }
+}
+
 fn check(x: &Images, window: &Window) {
     let touches = window.iter().all(|slide| (0..slide.output).all(|position| !slide.taps(position).is_empty()));
     assert!(touches && x.extent() == window.map(|slide| slide.input), "{window:?} does not fit {:?}", x.array);
@@ -77,7 +111,8 @@ pub fn max(x: Array, window: &Window) -> Result<Array> {
             });
         }
     }
-    let x = &Images::of(x)?;
+    let seen = Seen::like(&x, window);
+    let x = &seen.images(x)?;
     check(x, window);
     let y = Images::empty(x.batch, x.channels, window.map(|slide| slide.output))?;
     for_ranges(y.batch * y.height, y.width * y.channels.max(16) * window[0].kernel * window[1].kernel, &|lines| {
@@ -85,7 +120,7 @@ pub fn max(x: Array, window: &Window) -> Result<Array> {
         // SAFETY: `y` is new, and each task has its own lines.
         unsafe { dispatch!(simd => run(simd, x, window, y, lines)) }
     });
-    Ok(y.array)
+    Ok(seen.array(y))
 }
 
 /// Sends each element of `dy` to the first greatest element of its window. `y` is the [`max`] of `x`.
@@ -97,48 +132,48 @@ pub fn max_gradient(dy: Array, x: Array, y: Array, window: &Window, rectified: b
         [dy, x, y, dx]: [&Images; 4],
         window: &Window,
         rectified: bool,
-        images: Range<usize>,
+        lines: Range<usize>,
     ) {
         let zero = Vector::splat(simd, 0.0);
         let overlap = window.iter().any(|slide| slide.stride <= (slide.kernel - 1) * slide.dilation);
-        let covered = window.iter().all(|slide| {
-            slide.stride == slide.kernel && slide.dilation == 1 && slide.reach() >= slide.before + slide.input
-        });
-        for image in images {
-            // SAFETY: the taps fall on the image, and the caller has these images of `dx` to itself.
+        let covered = tiles(window);
+        for line in lines {
+            let (image, row) = (line / y.height, line % y.height);
+            // SAFETY: the taps fall on the image, and the caller has what these lines reach of `dx` to itself.
             unsafe {
-                if !covered {
+                if !covered && row == 0 {
                     dx.pixel(image, 0, 0).write_bytes(0, dx.position(1, 0, 0));
                 }
-                for row in 0..y.height {
-                    for_windows!(simd, window, x, y, image, row, |place, position, taps| {
-                        let (best, mut unclaimed) = (place.load(y.ptr.at(position)), place.load(dy.ptr.at(position)));
-                        if rectified {
-                            unclaimed = best.if_equal(zero, zero, unclaimed);
-                        }
-                        taps.each(
-                            #[inline(always)]
-                            |tap| {
-                                let (value, to) = (place.load(x.ptr.at(tap)), dx.ptr.at(tap));
-                                let share = value.if_equal(value, value.if_equal(best, unclaimed, zero), unclaimed);
-                                unclaimed = share.if_equal(zero, unclaimed, zero);
-                                place.store(to, if overlap { place.load(to) + share } else { share });
-                            },
-                        );
-                    });
-                }
+                for_windows!(simd, window, x, y, image, row, |place, position, taps| {
+                    let (best, mut unclaimed) = (place.load(y.ptr.at(position)), place.load(dy.ptr.at(position)));
+                    if rectified {
+                        unclaimed = best.if_equal(zero, zero, unclaimed);
+                    }
+                    taps.each(
+                        #[inline(always)]
+                        |tap| {
+                            let (value, to) = (place.load(x.ptr.at(tap)), dx.ptr.at(tap));
+                            let share = value.if_equal(value, value.if_equal(best, unclaimed, zero), unclaimed);
+                            unclaimed = share.if_equal(zero, unclaimed, zero);
+                            place.store(to, if overlap { place.load(to) + share } else { share });
+                        },
+                    );
+                });
             }
         }
     }
-    let (dy, x, y) = (&Images::of(dy)?, &Images::of(x)?, &Images::of(y)?);
+    let seen = Seen::like(&x, window);
+    let (dy, x, y) = (&seen.images(dy)?, &seen.images(x)?, &seen.images(y)?);
     check(x, window);
     let shape = [x.batch, x.channels, window[0].output, window[1].output];
     assert!(y.array.shape() == shape && dy.array.shape() == shape);
     let dx = Images::empty(x.batch, x.channels, x.extent())?;
-    for_ranges(x.batch, 2 * x.height * x.width * x.channels.max(16), &|images| {
-        let dx = &dx;
-        // SAFETY: `dx` is new, and each task has its own images.
-        unsafe { dispatch!(simd => run(simd, [dy, x, y, dx], window, rectified, images)) }
+    // Tasks take whole images unless each line of windows has pixels of its own.
+    let unit = if tiles(window) { 1 } else { y.height };
+    for_ranges(y.batch * y.height / unit, 2 * unit * window[0].kernel * x.width * x.channels.max(16), &|units| {
+        let (dx, lines) = (&dx, units.start * unit..units.end * unit);
+        // SAFETY: `dx` is new, and no two tasks reach the same pixel.
+        unsafe { dispatch!(simd => run(simd, [dy, x, y, dx], window, rectified, lines)) }
     });
-    Ok(dx.array)
+    Ok(seen.array(dx))
 }

@@ -145,7 +145,8 @@ pub fn forward(kind: Recurrence, projected: Array, initial: Array, weight: Array
                     let right = Right::Packed(sizes.panels(&packed, gate, &units));
                     let product = Product::new(left, right, units.len(), sums.ptr::<f32>().add(gate * stride / gates));
                     let finish = Finish { bias: Shared::of(&bias).at(gate * hidden + units.start), ..Finish::NOTHING };
-                    Product { out_stride: stride, finish, ..product }.run_serially();
+                    Product { out_stride: stride, finish, is_right_cached: knob!("RC", 1) == 1, ..product }
+                        .run_serially();
                 }
                 dispatch!(simd => activate(simd, sizes, step, units, sums.ptr(), arrays));
             }
@@ -251,7 +252,8 @@ pub fn backward(kind: Recurrence, dstates: Array, states: Array, kept: Array, we
                         Left::matrix(sizes.row(arrays[4], kind.gates(), step, 0), (batch, depth as isize), (depth, 1));
                     let out = sizes.state(arrays[0], 0, step, 0).add(units.start);
                     let product = Product::new(left, Right::Packed(sizes.panels(&packed, 0, &units)), units.len(), out);
-                    Product { out_stride: hidden, accumulate: true, ..product }.run_serially();
+                    Product { out_stride: hidden, accumulate: true, is_right_cached: knob!("RC", 1) == 1, ..product }
+                        .run_serially();
                 }
                 if step > 0 {
                     dispatch!(simd => differentiate(simd, sizes, step - 1, units, arrays));

@@ -50,8 +50,12 @@ pub fn reduce(reduction: Reduction, x: Array, axes: &[usize]) -> Result<Array> {
         }
     }
     while let Some(longest) = (0..sizes.len()).filter(|&i| reduced[i] && sizes[i] > 1).max_by_key(|&i| sizes[i]) {
-        x = pass(reduction, &x, around(&sizes, longest))?;
-        sizes[longest] = x.shape()[1];
+        // Narrow rows are taken several at a time, to fill the vectors. A later pass folds those together.
+        let (outer, len, inner) = around(&sizes, longest);
+        let fits = |&rows: &usize| (2..32).contains(&inner) && len >= 8 * rows && len.is_multiple_of(rows);
+        let together = [16, 8, 10, 7, 5, 4, 3, 2].into_iter().find(fits).unwrap_or(1);
+        x = pass(reduction, &x, (outer, len / together, inner * together))?;
+        sizes[longest] = x.shape()[1] * together;
     }
     let result = x.view(Layout { offset: x.layout().offset, ..Layout::ordered(&shape, &order) });
     drop(x);

@@ -122,11 +122,18 @@ pub(crate) struct Lanes<S: Simd> {
 }
 
 impl<S: Simd> Lanes<S> {
+    /// Every lane. Loads and stores then use no mask: those that do are not followed by the hardware's prefetcher.
+    #[inline(always)]
+    pub(crate) fn all(simd: S) -> Self {
+        Lanes { whole: true, ..Lanes::first(simd, S::F32_LANES) }
+    }
+
     /// The first `count` lanes, or all of them if there are no more than that.
     #[inline(always)]
     pub(crate) fn first(simd: S, count: usize) -> Self {
         let mask = simd.mask_between_m32s(0, count.min(S::F32_LANES) as u32).mask();
-        Lanes { mask, whole: count >= S::F32_LANES }
+        // Masks are cheap with AVX-512, and worth a branch elsewhere.
+        Lanes { mask, whole: S::F32_LANES < MAX_LANES && count >= S::F32_LANES }
     }
 }
 
@@ -162,9 +169,9 @@ impl<S: Simd> Vector<S> {
     /// The selected lanes must be readable at `ptr`.
     #[inline(always)]
     pub(crate) unsafe fn load_lanes(simd: S, ptr: *const f32, lanes: Lanes<S>) -> Self {
-        // SAFETY: the caller's contract. Masks cost nothing with AVX-512, and are worth a branch elsewhere.
+        // SAFETY: the caller's contract.
         unsafe {
-            if S::F32_LANES < MAX_LANES && lanes.whole {
+            if lanes.whole {
                 Self::load(simd, ptr)
             } else {
                 Vector(simd.mask_load_ptr_f32s(pulp::MemMask::new(lanes.mask), ptr), simd)
@@ -178,7 +185,7 @@ impl<S: Simd> Vector<S> {
     pub(crate) unsafe fn store_lanes(self, ptr: *mut f32, lanes: Lanes<S>) {
         // SAFETY: the caller's contract.
         unsafe {
-            if S::F32_LANES < MAX_LANES && lanes.whole {
+            if lanes.whole {
                 self.store(ptr)
             } else {
                 self.1.mask_store_ptr_f32s(pulp::MemMask::new(lanes.mask), ptr, self.0)
@@ -279,7 +286,7 @@ impl<S: Simd> Place<S> {
 
     #[inline(always)]
     pub(crate) fn whole(simd: S, index: usize) -> Self {
-        Place { simd, index, lanes: Lanes::first(simd, S::F32_LANES) }
+        Place { simd, index, lanes: Lanes::all(simd) }
     }
 
     /// # Safety
@@ -301,7 +308,11 @@ impl<S: Simd> Place<S> {
     /// `value`, with `filler` in the lanes past the end of the row.
     #[inline(always)]
     pub(crate) fn or(self, value: Vector<S>, filler: Vector<S>) -> Vector<S> {
-        Vector(self.simd.select_f32s(self.lanes.mask, value.0, filler.0), self.simd)
+        if self.lanes.whole {
+            value
+        } else {
+            Vector(self.simd.select_f32s(self.lanes.mask, value.0, filler.0), self.simd)
+        }
     }
 }
 

@@ -50,6 +50,9 @@ impl Slide {
 /// The memory order of images in kernels: (batch, channels, height, width) with the channels innermost.
 pub(crate) const CHANNELS_LAST: [usize; 4] = [0, 2, 3, 1];
 
+/// The order for images with few channels: like [`CHANNELS_LAST`], but with the whole batch inside each channel.
+pub(crate) const BATCH_LAST: [usize; 4] = [2, 3, 1, 0];
+
 /// A batch of `f32` images, gapless in [`CHANNELS_LAST`] order.
 pub(crate) struct Images {
     pub(crate) array: Array,

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from mindspore import _native
 from mindspore._functions import creation, elementwise, in_place, indexing, layout, matrix, methods, reduction
+from mindspore._functions.math_table import MathMethods
 from mindspore._native import TensorBase, Type, arithmetic
 
 if TYPE_CHECKING:
@@ -21,7 +22,7 @@ def _conversion(dtype: Type) -> Callable[[Tensor], Tensor]:
     return convert
 
 
-class TensorMethods(TensorBase):
+class TensorMethods(MathMethods):
     """Binds the functions on tensors as methods."""
 
     abs = elementwise.abs

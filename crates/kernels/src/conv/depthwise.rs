@@ -11,7 +11,7 @@ use super::Convolution;
 use crate::gemm::Finish;
 use crate::layout::Odometer;
 use crate::reduce::{Reduction, reduce};
-use crate::simd::{Place, Simd, Vector, dispatch, prefetch};
+use crate::simd::{Simd, Vector, dispatch, for_places, prefetch};
 use crate::threads::{self, Shared, for_each};
 use crate::window::{Images, Slide};
 use crate::{Array, DType, Result};
@@ -185,9 +185,9 @@ impl<const PIXELS: usize> Group<'_, PIXELS> {
         let span = self.sources[PIXELS - 1].addr().wrapping_sub(self.sources[0].addr()) / 4 + channels;
         let newest = self.taps[0].iter().map(|tap| tap.1).max().unwrap_or(0);
         let mut ahead = self.sources[0].wrapping_add(newest + 2 * span);
-        let lines = if span <= 2 * PIXELS * channels { span.div_ceil(channels) } else { 0 };
-        for index in (0..channels).step_by(S::F32_LANES) {
-            let (place, mut values) = (Place::new(simd, index, channels), [zero; PIXELS]);
+        let lines = if knob!("DP", 1) == 1 && span <= 2 * PIXELS * channels { span.div_ceil(channels) } else { 0 };
+        for_places!(place in (simd, 0..channels) {
+            let (index, mut values) = (place.index, [zero; PIXELS]);
             for _ in 0..lines {
                 prefetch(ahead);
                 ahead = ahead.wrapping_add(S::F32_LANES);
@@ -232,7 +232,7 @@ impl<const PIXELS: usize> Group<'_, PIXELS> {
                     }
                 }
             }
-        }
+        });
     }
 }
 

@@ -1,6 +1,7 @@
-//! `f32` convolution and its two gradients. Results are channels-last, and weight gradients are in [`TAPS_FIRST`]
+//! `f32` convolution and its two gradients. Results are channels-last or batch-last, and weight gradients are in [`TAPS_FIRST`]
 //! order, so that after one training step nothing needs to be rearranged.
 
+mod batched;
 mod depthwise;
 mod direct;
 mod winograd;
@@ -42,6 +43,9 @@ impl Convolution {
     /// The cross-correlation of `x` with `weight`.
     pub fn forward(&self, x: Array, weight: Array, mut epilogue: Epilogue) -> Result<Array> {
         assert!(x.shape() == self.input_shape() && weight.shape() == self.weight_shape());
+        if batched::suits(self) && batched::accepts(&epilogue) {
+            return batched::correlate(&self.window, x, weight, epilogue);
+        }
         let y = Images::empty(self.batch, self.outputs, self.window.map(|slide| slide.output))?;
         let finish = epilogue.prepare(&y.array, &CHANNELS_LAST, self.outputs)?;
         if self.is_depthwise() {
@@ -55,6 +59,9 @@ impl Convolution {
     /// The gradient of the input, which is also the transposed convolution of `dy`.
     pub fn input_gradient(&self, dy: Array, weight: Array, mut epilogue: Epilogue) -> Result<Array> {
         assert!(dy.shape() == self.output_shape() && weight.shape() == self.weight_shape());
+        if batched::suits(self) && batched::accepts(&epilogue) {
+            return batched::input_gradient(self, dy, &weight, epilogue);
+        }
         let (dy, dx) = (Images::of(dy)?, Images::empty(self.batch, self.inputs, self.window.map(|slide| slide.input))?);
         let (weight, finish) = (taps_first(&weight)?, epilogue.prepare(&dx.array, &CHANNELS_LAST, self.inputs)?);
         if self.is_depthwise() {
@@ -68,14 +75,19 @@ impl Convolution {
     /// The gradient of the weight.
     pub fn weight_gradient(&self, x: Array, dy: Array) -> Result<Array> {
         assert!(x.shape() == self.input_shape() && dy.shape() == self.output_shape());
-        let dy = Images::of(dy)?;
-        let mut gradient = None;
-        if self.is_depthwise() {
-            gradient = Some(depthwise::weight_gradient(self, &Images::of(x.clone())?, &dy)?);
-        } else if winograd::suits(self) {
-            gradient = winograd::weight_gradient(self, &Images::of(x.clone())?, &dy)?;
-        }
-        let gradient = gradient.map_or_else(|| direct::weight_gradient(self, x, &dy), Ok)?;
+        let gradient = if batched::suits(self) {
+            batched::weight_gradient(self, x, dy)?
+        } else if self.is_depthwise() {
+            depthwise::weight_gradient(self, &Images::of(x)?, &Images::of(dy)?)?
+        } else {
+            let dy = Images::of(dy)?;
+            let fast = if winograd::suits(self) {
+                winograd::weight_gradient(self, &Images::of(x.clone())?, &dy)?
+            } else {
+                None
+            };
+            fast.map_or_else(|| direct::weight_gradient(self, x, &dy), Ok)?
+        };
         Ok(gradient.view(Layout::ordered(&self.weight_shape(), &TAPS_FIRST)))
     }
 }

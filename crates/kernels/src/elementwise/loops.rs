@@ -1,6 +1,7 @@
 //! The inner loop of each operation, for each dtype.
 
 use std::f64::consts::FRAC_1_SQRT_2;
+use std::mem::MaybeUninit;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use half::slice::HalfFloatSliceExt;
@@ -22,15 +23,24 @@ pub(super) struct Source {
 }
 
 impl Source {
+    /// A copy of some elements, which the compiler keeps in registers where it can. Reading a whole group before
+    /// writing any of it is what lets a loop overwrite its input.
     #[inline(always)]
-    unsafe fn group<'a, T>(self, start: usize, len: usize) -> &'a [T] {
-        // SAFETY: the contract of `Loop`.
-        unsafe { from_raw_parts(self.ptr.cast::<T>().add(start * usize::from(self.advances)), len) }
+    unsafe fn group<T>(self, start: usize, len: usize) -> MaybeUninit<[T; GROUP]> {
+        let mut group = MaybeUninit::<[T; GROUP]>::uninit();
+        // SAFETY: the contract of `Loop`, and `len` is at most a group.
+        unsafe {
+            group
+                .as_mut_ptr()
+                .cast::<T>()
+                .copy_from_nonoverlapping(self.ptr.cast::<T>().add(start * usize::from(self.advances)), len)
+        };
+        group
     }
 }
 
 /// Computes `len` elements. The sources must be readable as the loop's input types, and the output must be
-/// writable and overlap none of them.
+/// writable. It may be the very memory of a source of the same width, but must not overlap one otherwise.
 pub(super) type Loop = unsafe fn(out: *mut u8, sources: &[Source; 3], len: usize);
 
 /// Builds a [`Loop`] from a function of elements. A `hot` loop is compiled for every instruction set.
@@ -50,7 +60,10 @@ macro_rules! each {
         unsafe fn part(out: *mut u8, sources: [Source; 3], start: usize, len: usize) {
             let [$($x,)+ ..] = sources;
             // SAFETY: the contract of `Loop`.
-            unsafe { $group(output(out, start, len), $($x.group(start, len)),+) }
+            unsafe {
+                $(let $x = $x.group(start, len);)+
+                $group(output(out, start, len), $(initialised(&$x, len)),+)
+            }
         }
         unsafe fn run(out: *mut u8, &sources: &[Source; 3], len: usize) {
             // SAFETY: the contract of `Loop`; the parts lie within `len`.
@@ -71,6 +84,12 @@ macro_rules! each {
             $part($out, $sources, start, ($len - start).min(GROUP));
         }
     };
+}
+
+#[inline(always)]
+unsafe fn initialised<T>(group: &MaybeUninit<[T; GROUP]>, len: usize) -> &[T] {
+    // SAFETY: the caller has copied that many elements into the group.
+    unsafe { from_raw_parts(group.as_ptr().cast(), len) }
 }
 
 #[inline(always)]

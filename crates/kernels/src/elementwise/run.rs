@@ -8,8 +8,9 @@ use super::loops::{self, GROUP, Source};
 use super::{Op, Program};
 use crate::copy::move_run;
 use crate::dtype::with_width;
-use crate::layout::Odometer;
+use crate::layout::{Odometer, position};
 use crate::memory::Scratch;
+use crate::simd::prefetch;
 use crate::threads::{Shared, for_ranges};
 use crate::{Array, DType, Layout, Result, Shape};
 
@@ -17,6 +18,7 @@ use crate::{Array, DType, Layout, Result, Shape};
 const TILE: usize = 512;
 /// An input that repeats within this many elements, such as a bias, is laid out once per task.
 const MAX_PERIOD: usize = 2048;
+const MIN_RUN: usize = 2 * GROUP;
 const UNSET: Source = Source { ptr: std::ptr::null(), advances: true };
 
 /// For a step that computes an output: where that goes, and whether it can be written there at once.
@@ -27,6 +29,8 @@ enum Pattern {
     Dense,
     Uniform,
     Periodic(usize),
+    /// Long runs that are each dense or uniform. Tiles end where a run does, and nothing is copied.
+    Runs,
     Strided,
 }
 
@@ -123,6 +127,7 @@ impl Program {
                 [(repeats, 0), ..] if len > TILE && len / repeats <= MAX_PERIOD => {
                     (Pattern::Periodic(len / repeats), len / repeats + TILE)
                 }
+                [.., (MIN_RUN.., 0 | 1)] => (Pattern::Runs, GROUP),
                 _ => (Pattern::Strided, TILE),
             };
             prepared.push(Input { ptr, dtype: array.dtype(), axes, pattern, room });
@@ -137,7 +142,7 @@ impl Program {
                 let input = &inputs[i];
                 input.dtype() == dtype && input.shape() == shape && input.layout().is_ordered(&order) && input.claim()
             };
-            let spent = |&i: &usize| self.last_read[self.inputs[i].0] < at;
+            let spent = |&i: &usize| self.last_read[self.inputs[i].0] <= at;
             let donor = (0..inputs.len()).filter(spent).find(reusable).or_else(|| (0..inputs.len()).find(reusable));
             let array = donor.map_or_else(|| Array::uninit(dtype, layout.clone()), |i| Ok(inputs[i].clone()))?;
             targets[at] = Some((Shared::of(&array), donor.is_none_or(|i| spent(&i))));
@@ -163,33 +168,57 @@ impl Program {
     ) {
         let mut registers: SmallVec<[Source; 32]> = smallvec![UNSET; self.dtypes.len()];
         let registers = &mut registers[..];
+        let distance = knob!("ED", 2);
+        let is_stream =
+            |input: &&Input| matches!(input.pattern, Pattern::Dense) && self.steps.len() > 2 && distance > 0;
+        let streams: SmallVec<[&Input; 6]> = inputs.iter().filter(is_stream).collect();
         // SAFETY: `run` sized each input's room for its pattern and each tile for the widest dtype. A step's
-        // tile differs from those of its operands, and it writes over an input only once that is spent.
+        // tile differs from those of its operands, and it writes over an input only once no later step reads that.
         unsafe {
             for input in inputs {
                 let room = scratch.at(input.room);
                 match input.pattern {
                     Pattern::Uniform => repeat(input.dtype, input.ptr.0, room, GROUP),
                     Pattern::Periodic(period) => input.gather(0, period + TILE, room),
-                    Pattern::Dense | Pattern::Strided => {}
+                    Pattern::Dense | Pattern::Runs | Pattern::Strided => {}
                 }
             }
-            for start in elements.clone().step_by(TILE) {
-                let len = TILE.min(elements.end - start);
+            let mut start = elements.start;
+            while start < elements.end {
+                let mut len = TILE.min(elements.end - start);
                 for (input, register) in inputs.iter().zip(&self.inputs) {
                     let (room, size) = (scratch.at(input.room), input.dtype.size());
-                    let ptr = match input.pattern {
-                        Pattern::Dense => input.ptr.at(start * size),
-                        Pattern::Uniform => room,
-                        Pattern::Periodic(period) => room.add(start % period * size),
+                    let (ptr, advances) = match input.pattern {
+                        Pattern::Dense => (input.ptr.at(start * size), true),
+                        Pattern::Uniform => (room, false),
+                        Pattern::Periodic(period) => (room.add(start % period * size), true),
+                        Pattern::Runs => {
+                            let (outer, (run, step)) =
+                                (&input.axes[..input.axes.len() - 1], input.axes[input.axes.len() - 1]);
+                            let from = input
+                                .ptr
+                                .offset((position(outer, start / run) + (start % run) as isize * step) * size as isize);
+                            len = len.min(run - start % run);
+                            if step == 0 {
+                                repeat(input.dtype, from, room, GROUP);
+                            }
+                            if step == 0 { (room, false) } else { (from, true) }
+                        }
                         Pattern::Strided => {
                             input.gather(start, len, room);
-                            room
+                            (room, true)
                         }
                     };
-                    registers[register.0] = Source { ptr, advances: !matches!(input.pattern, Pattern::Uniform) };
+                    registers[register.0] = Source { ptr, advances };
                 }
-                for (step, target) in self.steps.iter().zip(targets) {
+                for (number, (step, target)) in self.steps.iter().zip(targets).enumerate() {
+                    // One step reads memory too briefly for the hardware to fetch ahead of the next tile.
+                    if let Some(input) = streams.get(number) {
+                        let next = input.ptr.at((start + distance * TILE) * input.dtype.size());
+                        (0..TILE * input.dtype.size())
+                            .step_by(64)
+                            .for_each(|byte| prefetch(next.wrapping_add(byte).cast()));
+                    }
                     let out = match target {
                         Some((output, true)) => output.at(start * self.dtypes[step.result.0].size()),
                         _ => scratch.at(step.tile * tile_bytes),
@@ -203,6 +232,7 @@ impl Program {
                         output.at(start * size).copy_from_nonoverlapping(registers[step.result.0].ptr, len * size);
                     }
                 }
+                start += len;
             }
         }
     }

@@ -1,11 +1,14 @@
 //! Matrix products.
 
+mod ahead;
 mod dot;
+mod pack;
 mod pairs;
 mod product;
 mod tile;
 
-pub(crate) use product::{Axes, Left, NEIGHBOURS, Product, Right, pack, packed, packed_len};
+pub(crate) use pack::{pack, packed, packed_len};
+pub(crate) use product::{Axes, Left, NEIGHBOURS, Product, Right};
 pub(crate) use tile::{Finish, Strip, panel_width};
 
 use crate::dtype::Ring;

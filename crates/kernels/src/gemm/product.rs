@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
+use super::ahead::{Ahead, Region};
+use super::pack::pack;
 use super::tile::{Finish, Strip, panel_width};
-use crate::copy::transpose;
 use crate::layout::Odometer;
 use crate::memory::Scratch;
-use crate::simd::{self, Lanes, Simd, Vector, dispatch, for_places, prefetch};
+use crate::simd::{self, Lanes, Simd, Vector, dispatch, for_places};
 use crate::threads::{self, Shared, for_each, for_ranges, part};
 use crate::{Array, DType, Result};
 
@@ -16,6 +17,10 @@ use crate::{Array, DType, Result};
 const MAX_DEPTH: usize = 512;
 /// Elements in a block of the right matrix, which must stay in the L2 cache.
 const BLOCK_ELEMENTS: usize = 96 * 1024;
+/// A left matrix up to this size stays in the L2 cache while the right one passes through.
+const RESIDENT_ELEMENTS: usize = 128 * 1024;
+/// An operand up to this size is likely to be in a near cache already, and is not fetched ahead.
+const CACHED_ELEMENTS: usize = 32 * 1024;
 /// Rows that go through one panel before the next is taken: a whole number of tiles of either height.
 const STRIP: usize = 48;
 
@@ -57,81 +62,15 @@ pub(crate) struct Product {
     pub(crate) finish: Finish,
     /// See [`Strip::pairs`].
     pub(crate) pairs: bool,
-}
-
-/// How many elements a packed matrix of this size takes.
-pub(crate) fn packed_len(depth: usize, columns: usize) -> usize {
-    depth * columns.next_multiple_of(simd::lanes())
-}
-
-/// Copies a matrix into the panels that tiles read.
-///
-/// # Safety
-/// The matrix must be readable, and `out` must have room for [`packed_len`] elements.
-pub(crate) unsafe fn pack(from: *const f32, strides: (isize, isize), depth: usize, columns: usize, out: *mut f32) {
-    #[inline(always)]
-    unsafe fn rows<S: Simd>(simd: S, from: *const f32, stride: isize, depth: usize, columns: usize, out: *mut f32) {
-        let (panel, padded) = (panel_width(), columns.next_multiple_of(S::F32_LANES));
-        for row in 0..depth {
-            for first in (0..columns).step_by(panel) {
-                let width = panel.min(padded - first);
-                for j in (0..width).step_by(S::F32_LANES) {
-                    // SAFETY: the contract of `pack`; the lanes stop at the end of the row.
-                    unsafe {
-                        let from = from.offset(row as isize * stride).add(first + j);
-                        let values = Vector::load_lanes(simd, from, Lanes::first(simd, columns - first - j));
-                        values.store(out.add(first * depth + row * width + j));
-                    }
-                }
-            }
-        }
-    }
-    // SAFETY: the caller's contract.
-    unsafe {
-        if strides.1 == 1 || columns == 1 {
-            return dispatch!(simd => rows(simd, from, strides.0, depth, columns, out));
-        }
-        for first in (0..columns).step_by(panel_width()) {
-            let used = panel_width().min(columns - first);
-            let width = used.next_multiple_of(simd::lanes());
-            let (from, out) = (from.offset(first as isize * strides.1), out.add(first * depth));
-            if used < width {
-                out.write_bytes(0, depth * width);
-            }
-            if strides.0 == 1 {
-                transpose(from, strides.1, (used, depth), out, width as isize);
-            } else {
-                for row in 0..depth {
-                    crate::copy::move_run(
-                        from.offset(row as isize * strides.0),
-                        strides.1,
-                        out.add(row * width),
-                        1,
-                        used,
-                    );
-                }
-            }
-        }
-    }
-}
-
-/// A packed copy of a 2-d `f32` array.
-pub(crate) fn packed(matrix: &Array) -> Result<Array> {
-    let (depth, columns, strides) = (matrix.shape()[0], matrix.shape()[1], (matrix.strides()[0], matrix.strides()[1]));
-    let out = Array::empty(DType::F32, &[packed_len(depth, columns)])?;
-    let (from, to, panel) = (Shared::<f32>::of(matrix), Shared::<f32>::of(&out), panel_width());
-    for_ranges(columns.div_ceil(panel), depth * panel, &|panels| {
-        let (first, end) = (panels.start * panel, columns.min(panels.end * panel));
-        // SAFETY: each task fills its own panels of the new array.
-        unsafe { pack(from.offset(first as isize * strides.1), strides, depth, end - first, to.at(first * depth)) };
-    });
-    Ok(out)
+    /// Whether this thread has just used the right matrix, so that fetching it ahead would gain nothing.
+    pub(crate) is_right_cached: bool,
 }
 
 /// A stretch of the shared dimension: some whole segments of the left rows, or part of one.
 struct Block {
     segments: Range<usize>,
     run: Range<usize>,
+    depth: Range<usize>,
 }
 
 fn count(axes: &[(usize, isize)]) -> usize {
@@ -150,6 +89,7 @@ impl Product {
             accumulate: false,
             finish: Finish::NOTHING,
             pairs: false,
+            is_right_cached: false,
         }
     }
 
@@ -179,11 +119,12 @@ impl Product {
     fn block(&self, index: usize) -> Block {
         let (segments, run, _) = self.segments();
         let pieces = run.div_ceil(MAX_DEPTH);
-        if pieces > 1 {
-            Block { segments: index / pieces..index / pieces + 1, run: part(run, pieces, index % pieces) }
-        } else {
-            Block { segments: part(count(segments), self.block_count(), index), run: 0..run }
-        }
+        let (segments, part) = match pieces {
+            1 => (part(count(segments), self.block_count(), index), 0..run),
+            _ => (index / pieces..index / pieces + 1, part(run, pieces, index % pieces)),
+        };
+        let first = segments.start * run + part.start;
+        Block { depth: first..first + segments.len() * part.len(), segments, run: part }
     }
 
     /// Computes the product on this thread. No dimension may be zero.
@@ -293,83 +234,146 @@ impl Product {
             .unwrap_or((1, 1, 1))
     }
 
+    /// Where a block of the right matrix lies.
+    fn right_region(&self, depth: Range<usize>, columns: Range<usize>) -> Region {
+        match self.right {
+            Right::Strided(right, down, along) => {
+                let first = right.offset(depth.start as isize * down + columns.start as isize * along);
+                Region::new(first, (depth.len(), down), (columns.len(), along))
+            }
+            Right::Packed(right) => {
+                let (width, total) = (panel_width().min(columns.len().next_multiple_of(simd::lanes())), self.depth());
+                let panels = (columns.len().div_ceil(width), (width * total) as isize);
+                Region::new(right.at(columns.start * total + depth.start * width), panels, (depth.len() * width, 1))
+            }
+        }
+    }
+
+    /// Where a block of the left matrix lies. The windows of a convolution overlap, so they need no fetching ahead.
+    fn left_region(&self, rows: Range<usize>, depth: Range<usize>) -> Region {
+        let (&[(_, down)], &[(_, along)]) = (&self.left.rows[..], &self.left.columns[..]) else { return Region::EMPTY };
+        let first = self.left.ptr.offset(rows.start as isize * down + depth.start as isize * along);
+        Region::new(first, (rows.len(), down), (depth.len(), along))
+    }
+
     unsafe fn run_part(&self, rows: Range<usize>, columns: Range<usize>, blocks: Range<usize>) {
-        let (segment_axes, run, step) = self.segments();
+        let (segment_axes, _, step) = self.segments();
         let (panel, lanes, total_depth) = (panel_width(), simd::lanes(), self.depth());
         let max_depth = total_depth.min(MAX_DEPTH);
-        let spans = columns.len().div_ceil((BLOCK_ELEMENTS / max_depth / panel).max(1) * panel);
-        let span = columns.len().div_ceil(spans).next_multiple_of(panel);
-        // Packing pays when the panels are used often and their rows would otherwise lie far apart.
-        let in_place = match self.right {
-            Right::Strided(_, stride, 1) => {
-                columns.len().is_multiple_of(lanes) && (rows.len() <= 16 || stride.unsigned_abs() <= 2 * panel)
-            }
-            Right::Strided(..) => false,
-            Right::Packed(_) => true,
-        };
-        let panels = (!in_place).then(|| Scratch::of::<f32>(max_depth * span));
         // A transposed left matrix would put each step of a tile on a new page, and in the same cache set.
         let (line, line_step) = self.left.rows[self.left.rows.len() - 1];
         let strided = line_step == 1 && line >= lanes && step.unsigned_abs() > 128 && columns.len() > panel;
         let gathered = strided.then(|| Scratch::of::<f32>(max_depth * STRIP));
+        // If all the rows stay in the cache, the right matrix streams past them in small blocks.
+        let resident = rows.len() * total_depth <= RESIDENT_ELEMENTS && !strided;
+        let widest = (if resident { BLOCK_ELEMENTS / 6 } else { BLOCK_ELEMENTS } / max_depth / panel).max(1) * panel;
+        let span = columns.len().div_ceil(columns.len().div_ceil(widest)).next_multiple_of(panel);
+        // Packing pays when the panels are used often and their rows would otherwise lie far apart.
+        let in_place = match self.right {
+            Right::Strided(_, stride, along) => along == 1 && (rows.len() <= 16 || stride.unsigned_abs() <= 2 * panel),
+            Right::Packed(_) => true,
+        };
+        let panels = (!in_place).then(|| Scratch::of::<f32>(max_depth * span));
+        let fetch_left = rows.len() * total_depth > CACHED_ELEMENTS && !resident && knob!("PA", 1) == 1;
+        let fetch_right = self.columns * total_depth > CACHED_ELEMENTS && !self.is_right_cached && knob!("PB", 1) == 1;
+        let fetch_out = rows.len() * columns.len() > CACHED_ELEMENTS && knob!("PC", 1) >= 1;
+        let mut ahead = Ahead::default();
 
-        for first_column in columns.clone().step_by(span) {
-            let end_column = columns.end.min(first_column + span);
-            for index in blocks.clone() {
-                let block = self.block(index);
-                let first = block.segments.start * run + block.run.start;
-                let depth = block.segments.len() * block.run.len();
-                let mut starts = Odometer::new(segment_axes, block.segments.start);
-                let segments: SmallVec<[isize; 32]> =
-                    block.segments.map(|_| starts.advance() + block.run.start as isize * step).collect();
-                if let (Some(panels), Right::Strided(right, down, along)) = (&panels, self.right) {
-                    let from = right.offset(first as isize * down + first_column as isize * along);
-                    // SAFETY: the block is inside the right matrix, and no larger than the scratch.
-                    unsafe { pack(from, (down, along), depth, end_column - first_column, panels.ptr()) };
+        let mut passes = columns
+            .clone()
+            .step_by(span)
+            .flat_map(|first| blocks.clone().map(move |index| (first..columns.end.min(first + span), index)))
+            .map(|(columns, index)| (columns, index, self.block(index)))
+            .peekable();
+        while let Some((columns, index, block)) = passes.next() {
+            let (first, depth) = (block.depth.start, block.depth.len());
+            let mut starts = Odometer::new(segment_axes, block.segments.start);
+            let segments: SmallVec<[isize; 32]> =
+                block.segments.map(|_| starts.advance() + block.run.start as isize * step).collect();
+            if let (Some(panels), Right::Strided(right, down, along)) = (&panels, self.right) {
+                let from = right.offset(first as isize * down + columns.start as isize * along);
+                // SAFETY: the block is inside the right matrix, and no larger than the scratch.
+                unsafe { pack(from, (down, along), depth, columns.len(), panels.ptr()) };
+            }
+            let next = passes.peek().map(|(columns, _, block)| (columns.clone(), block.depth.clone()));
+            let mut next_right = match next.clone() {
+                Some((columns, depth)) if fetch_right => self.right_region(depth, columns),
+                _ => Region::EMPTY,
+            };
+            let mut row_starts = Odometer::new(&self.left.rows, rows.start);
+            let mut first_row = rows.start;
+            while first_row < rows.end {
+                let height = STRIP.min(rows.end - first_row).min(if strided { line - first_row % line } else { STRIP });
+                let end_row = first_row + height;
+                let mut starts = [0; STRIP];
+                starts[..height].fill_with(|| row_starts.advance());
+                let mut strip = Strip {
+                    left: self.left.ptr.0,
+                    segments: &segments,
+                    out_stride: self.out_stride,
+                    accumulate: self.accumulate || index > blocks.start,
+                    pairs: self.pairs,
+                    ..Strip::packed(&starts[..height], (block.run.len(), step), 0)
+                };
+                if let Some(gathered) = &gathered {
+                    // SAFETY: the rows are neighbours inside the left matrix, and the scratch holds a block.
+                    unsafe { dispatch!(simd => gather(simd, &strip, gathered.ptr())) };
+                    (strip.left, strip.rows) = (gathered.ptr(), &NEIGHBOURS[..height]);
+                    (strip.segments, strip.run, strip.step) = (&[0], depth, STRIP as isize);
                 }
-                let mut row_starts = Odometer::new(&self.left.rows, rows.start);
-                let mut first_row = rows.start;
-                while first_row < rows.end {
-                    let height =
-                        STRIP.min(rows.end - first_row).min(if strided { line - first_row % line } else { STRIP });
-                    let mut starts = [0; STRIP];
-                    starts[..height].fill_with(|| row_starts.advance());
-                    let mut strip = Strip {
-                        left: self.left.ptr.0,
-                        segments: &segments,
-                        out_stride: self.out_stride,
-                        accumulate: self.accumulate || index > blocks.start,
-                        pairs: self.pairs,
-                        ..Strip::packed(&starts[..height], (block.run.len(), step), 0)
+                let strip_at = |start: usize| start..rows.end.min(start + STRIP);
+                let mut next_left = match &next {
+                    _ if !fetch_left => Region::EMPTY,
+                    _ if end_row < rows.end => self.left_region(strip_at(end_row), block.depth.clone()),
+                    Some((_, depth)) => self.left_region(strip_at(rows.start), depth.clone()),
+                    None => Region::EMPTY,
+                };
+                // The next block of the right matrix is fetched late, so that it is still there when it is needed.
+                let later_strips = (rows.end - end_row).div_ceil(STRIP);
+                let count = columns.len().div_ceil(panel);
+                for (number, column) in columns.clone().step_by(panel).enumerate() {
+                    strip.columns = panel.min(columns.end - column);
+                    let width = strip.columns.next_multiple_of(lanes);
+                    (strip.right, strip.right_stride) = match (&panels, self.right) {
+                        (Some(panels), _) => {
+                            (panels.ptr::<f32>().wrapping_add((column - columns.start) * depth), width as isize)
+                        }
+                        (_, Right::Packed(right)) => (right.at(column * total_depth + first * width), width as isize),
+                        (_, Right::Strided(right, down, _)) => {
+                            (right.offset(first as isize * down + column as isize), down)
+                        }
                     };
-                    if let Some(gathered) = &gathered {
-                        // SAFETY: the rows are neighbours inside the left matrix, and the scratch holds a block.
-                        unsafe { dispatch!(simd => gather(simd, &strip, gathered.ptr())) };
-                        (strip.left, strip.rows) = (gathered.ptr(), &NEIGHBOURS[..height]);
-                        (strip.segments, strip.run, strip.step) = (&[0], depth, STRIP as isize);
+                    let position = first_row * self.out_stride + column;
+                    strip.out = self.out.at(position);
+                    strip.finish = (index + 1 == blocks.end).then(|| self.finish.at(position, column));
+
+                    ahead.clear();
+                    if fetch_out {
+                        let (row, column) =
+                            if number + 1 < count { (first_row, column + panel) } else { (end_row, columns.start) };
+                        let size =
+                            ((strip_at(row).len(), self.out_stride as isize), (panel.min(columns.end - column), 1));
+                        let addend = strip.finish.map_or(std::ptr::null(), |_| self.finish.addend);
+                        for (base, wanted) in [
+                            (self.out.0.cast_const(), strip.accumulate || knob!("PC", 1) == 2),
+                            (addend, !addend.is_null()),
+                        ] {
+                            if wanted {
+                                ahead.take(
+                                    &mut Region::new(base.wrapping_add(row * self.out_stride + column), size.0, size.1),
+                                    1,
+                                );
+                            }
+                        }
                     }
-                    for column in (first_column..end_column).step_by(panel) {
-                        strip.columns = panel.min(end_column - column);
-                        let width = strip.columns.next_multiple_of(lanes);
-                        (strip.right, strip.right_stride) = match (&panels, self.right) {
-                            (Some(panels), _) => {
-                                (panels.ptr::<f32>().wrapping_add((column - first_column) * depth), width as isize)
-                            }
-                            (_, Right::Packed(right)) => {
-                                (right.at(column * total_depth + first * width), width as isize)
-                            }
-                            (_, Right::Strided(right, down, _)) => {
-                                (right.offset(first as isize * down + column as isize), down)
-                            }
-                        };
-                        let position = first_row * self.out_stride + column;
-                        strip.out = self.out.at(position);
-                        strip.finish = (index + 1 == blocks.end).then(|| self.finish.at(position, column));
-                        // SAFETY: the strip lies inside this task's part, and its panel has whole vectors.
-                        unsafe { strip.multiply() };
+                    ahead.take(&mut next_left, count - number);
+                    if later_strips < 3 {
+                        ahead.take(&mut next_right, (later_strips + 1) * count - number);
                     }
-                    first_row += height;
+                    // SAFETY: the strip lies inside this task's part.
+                    unsafe { Strip { ahead: ahead.lines(), ..strip }.multiply() };
                 }
+                first_row = end_row;
             }
         }
     }
@@ -394,7 +398,6 @@ unsafe fn gather<S: Simd>(simd: S, strip: &Strip, mut out: *mut f32) {
             // SAFETY: the strip describes valid memory, and the caller has room for it.
             unsafe {
                 for_places!(place in (simd, 0..strip.rows.len()) {
-                    prefetch(from.wrapping_add(place.index + STRIP));
                     place.store(out, place.load(from));
                 });
             }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::simd::{self, Lanes, Simd, Vector, dispatch};
+use crate::simd::{self, Lanes, Simd, Vector, dispatch, prefetch};
 
 /// What happens to a finished product before it is stored, in this order. A null pointer skips its step.
 #[derive(Clone, Copy)]
@@ -80,9 +80,10 @@ pub(crate) struct Strip<'a> {
     pub(crate) segments: &'a [isize],
     pub(crate) run: usize,
     pub(crate) step: isize,
-    /// Whole vectors must be readable in each row, even past `columns`.
     pub(crate) right: *const f32,
     pub(crate) right_stride: isize,
+    /// What the right matrix skips after each segment.
+    pub(crate) right_gap: isize,
     pub(crate) out: *mut f32,
     pub(crate) out_stride: usize,
     pub(crate) columns: usize,
@@ -92,6 +93,8 @@ pub(crate) struct Strip<'a> {
     /// Whether each element of the operands is really two `bf16`, neighbours along the shared dimension.
     /// It may be set only if [`simd::has_bf16`].
     pub(crate) pairs: bool,
+    /// Cache lines that later work will need. They are fetched a few at a time, behind the arithmetic.
+    pub(crate) ahead: &'a [*const f32],
 }
 
 /// How many columns a panel has at most. With six rows, the sums take three quarters of the registers.
@@ -114,12 +117,14 @@ impl<'a> Strip<'a> {
             step,
             right: std::ptr::null(),
             right_stride: width as isize,
+            right_gap: 0,
             out: std::ptr::null_mut(),
             out_stride: width,
             columns: width,
             accumulate: false,
             finish: None,
             pairs: false,
+            ahead: &[],
         }
     }
 
@@ -194,6 +199,12 @@ unsafe fn tiles_with<S: Simd, const ROWS: usize, const VECTORS: usize>(
         unreachable!("the panel is too wide for this instruction set");
     }
     let (zero, step, right_stride) = (Vector::splat(simd, 0.0), strip.step, strip.right_stride);
+    let last = Lanes::first(simd, strip.columns - (VECTORS - 1) * S::F32_LANES);
+    /// Steps between two bursts of prefetches.
+    const BURST: usize = 16;
+    let mut ahead = if rows.start == 0 { strip.ahead } else { &[] };
+    let bursts = rows.len().div_ceil(ROWS) * strip.segments.len() * strip.run.div_ceil(BURST);
+    let pace = if ahead.is_empty() { 0 } else { ahead.len().div_ceil(bursts).min(2 * BURST) };
     let mut first = rows.start;
     while first < rows.end {
         let height = ROWS.min(rows.end - first);
@@ -203,24 +214,40 @@ unsafe fn tiles_with<S: Simd, const ROWS: usize, const VECTORS: usize>(
         }
         let (mut sums, mut right) = ([[zero; VECTORS]; ROWS], strip.right);
         for &segment in strip.segments {
-            let mut position = segment;
-            for _ in 0..strip.run {
-                let mut factors = [zero; VECTORS];
-                // SAFETY: the contract of `Strip::multiply`.
-                unsafe {
-                    for j in 0..VECTORS {
-                        factors[j] = Vector::load(simd, right.add(j * S::F32_LANES));
-                    }
-                    for i in 0..ROWS {
-                        let factor = Vector::splat(simd, *left[i].offset(position));
+            let (mut position, mut remaining) = (segment, strip.run);
+            while remaining > 0 {
+                let mut steps = remaining;
+                if !ahead.is_empty() {
+                    let now;
+                    (now, ahead) = ahead.split_at(pace.min(ahead.len()));
+                    now.iter().for_each(|&line| prefetch(line));
+                    steps = steps.min(BURST);
+                }
+                remaining -= steps;
+                for _ in 0..steps {
+                    let mut factors = [zero; VECTORS];
+                    // SAFETY: the contract of `Strip::multiply`.
+                    unsafe {
                         for j in 0..VECTORS {
-                            sums[i][j] = mul_add(factor, factors[j], sums[i][j]);
+                            let from = right.add(j * S::F32_LANES);
+                            factors[j] = if j + 1 < VECTORS {
+                                Vector::load(simd, from)
+                            } else {
+                                Vector::load_lanes(simd, from, last)
+                            };
+                        }
+                        for i in 0..ROWS {
+                            let factor = Vector::splat(simd, *left[i].offset(position));
+                            for j in 0..VECTORS {
+                                sums[i][j] = mul_add(factor, factors[j], sums[i][j]);
+                            }
                         }
                     }
+                    position += step;
+                    right = right.wrapping_offset(right_stride);
                 }
-                position += step;
-                right = right.wrapping_offset(right_stride);
             }
+            right = right.wrapping_offset(strip.right_gap);
         }
         // SAFETY: the contract of `Strip::multiply`.
         unsafe { store(simd, strip, first, height, sums) };
@@ -237,7 +264,7 @@ unsafe fn store<S: Simd, const ROWS: usize, const VECTORS: usize>(
     mut sums: [[Vector<S>; VECTORS]; ROWS],
 ) {
     let (out, stride) = (strip.out, strip.out_stride);
-    let whole = Lanes::first(simd, S::F32_LANES);
+    let whole = Lanes::all(simd);
     let last = Lanes::first(simd, strip.columns - (VECTORS - 1) * S::F32_LANES);
     // Each step is tested once and applied to all the registers. Surplus rows read the last row's memory.
     macro_rules! each_sum {

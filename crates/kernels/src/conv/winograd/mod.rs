@@ -21,10 +21,6 @@ use crate::threads::{self, Shared, for_each, for_ranges, part};
 use crate::window::Images;
 use crate::{Array, DType, Result};
 
-pub(crate) fn knob(name: &str, default: usize) -> usize {
-    std::env::var(name).ok().and_then(|text| text.parse().ok()).unwrap_or(default)
-}
-
 /// Whether the method applies, and is clearly faster than the direct one.
 pub(super) fn suits(conv: &Convolution) -> bool {
     let applies =
@@ -33,7 +29,7 @@ pub(super) fn suits(conv: &Convolution) -> bool {
     // Multiply-adds for each pair of channels. A transform takes about as long as 250 of them.
     let direct = 9.0 * (conv.batch * conv.window[0].output * conv.window[1].output) as f64;
     let ours = POINTS as f64 * tiles + 250.0 * (1.0 + tiles / conv.inputs as f64 + tiles / conv.outputs as f64);
-    applies && conv.groups == 1 && conv.inputs.min(conv.outputs) >= 16 && ours < 0.95 * direct && knob("WINO", 1) == 1
+    applies && conv.groups == 1 && conv.inputs.min(conv.outputs) >= 16 && ours < 0.95 * direct && knob!("WINO", 1) == 1
 }
 
 pub(super) fn forward(conv: &Convolution, x: &Images, weight: &Array, y: &Images, finish: Finish) -> Result<bool> {
@@ -75,7 +71,7 @@ enum Weights {
 
 /// Whether transformed weights, four times the size of the plain ones, are small enough to stay in the caches.
 fn can_keep(inputs: usize, outputs: usize) -> bool {
-    inputs * outputs <= knob("KEEP", 128 * 256)
+    inputs * outputs <= knob!("KEEP", 128 * 256)
 }
 
 fn panel(index: usize, channels: usize) -> Range<usize> {
@@ -115,15 +111,15 @@ fn correlate(x: &Images, before: [usize; 2], mut weights: Weights, out: &Images,
     let source = Source { images: x, tiling, before, zeros: &zeros };
     let (inputs, outputs, threads) = (x.channels, out.channels, threads::count());
     if let Weights::Plain(taps) = weights
-        && tiling.count > knob("FLYT", 64)
-        && inputs * outputs <= knob("GLOBAL", 256 * 256)
+        && tiling.count > knob!("FLYT", 64)
+        && inputs * outputs <= knob!("GLOBAL", 256 * 256)
     {
         weights = Weights::Transformed(transformed(taps, inputs, outputs)?);
     }
     // Tiles in a block, and input channels in a block: their planes must stay in the L2 cache.
     let (most, depth) = match weights {
-        Weights::Plain(_) => (knob("FTB", 48), knob("FCB", 32)),
-        Weights::Transformed(_) => (knob("TB", 24), inputs.next_multiple_of(MAX_LANES)),
+        Weights::Plain(_) => (knob!("FTB", 48), knob!("FCB", 32)),
+        Weights::Transformed(_) => (knob!("TB", 48), inputs.next_multiple_of(MAX_LANES)),
     };
     // Threads divide the outputs only if there are too few tiles, since each then transforms the same inputs.
     let (panels, tile_blocks) = (outputs.div_ceil(panel_width()), tiling.count.div_ceil(most));
@@ -137,7 +133,7 @@ fn correlate(x: &Images, before: [usize; 2], mut weights: Weights, out: &Images,
         Planes::len(most, width),
         if matches!(weights, Weights::Plain(_)) { Planes::len(depth, width) } else { 0 },
     ];
-    let ahead = knob("PF", 1) == 1;
+    let ahead = knob!("PF", 1) == 1;
     for_each(down * across, &|task| {
         let scratch = Scratch::of::<f32>(room.iter().sum());
         let [left, sums, right] = [0, room[0], room[0] + room[1]].map(|start| scratch.ptr::<f32>().wrapping_add(start));
@@ -196,11 +192,12 @@ pub(super) fn weight_gradient(conv: &Convolution, x: &Images, dy: &Images) -> Re
     let (tiling, zeros) = (Tiling::over(dy.batch, dy.extent()), vec![0.0; inputs.max(outputs)]);
     let x = Source { images: x, tiling, before: conv.window.map(|slide| slide.before), zeros: &zeros };
     let dy = Source { images: dy, before: [0, 0], ..x };
-    let (most, height, width) = (knob("WTB", 32).min(tiling.count.next_multiple_of(2)), knob("WCB", 16), panel_width());
+    let (most, height, width) =
+        (knob!("WTB", 64).min(tiling.count.next_multiple_of(2)), knob!("WCB", 16), panel_width());
     // Threads that divide the tiles each need a copy of the result, and those that divide the channels repeat
     // each other's transforms. They divide whichever there is more of.
     let (row_blocks, panels) = (inputs.div_ceil(height), outputs.div_ceil(width));
-    let layers = (knob("WL", 2) * tiling.count / inputs.max(outputs)).clamp(1, threads);
+    let layers = (knob!("WL", 2) * tiling.count / inputs.max(outputs)).clamp(1, threads);
     let layers = (1..=layers).rev().find(|&layers| threads.is_multiple_of(layers)).unwrap_or(1);
     let across = (1..=(threads / layers).isqrt().min(panels))
         .rev()
@@ -210,7 +207,7 @@ pub(super) fn weight_gradient(conv: &Convolution, x: &Images, dy: &Images) -> Re
     let (out, is_finite) = (Array::empty(DType::F32, &[layers, 9 * inputs * outputs])?, AtomicBool::new(true));
     let room =
         [row_blocks.div_ceil(down) * Planes::len(most, height), Planes::len(most, width), Planes::len(height, width)];
-    let ahead = knob("PF", 1) == 1;
+    let ahead = knob!("PF", 1) == 1;
     for_each(layers * down * across, &|task| {
         let scratch = Scratch::of::<f32>(room.iter().sum());
         let [left, right, sums] = [0, room[0], room[0] + room[1]].map(|start| scratch.ptr::<f32>().wrapping_add(start));

@@ -1,0 +1,63 @@
+//! Lists of the cache lines that a product will need next.
+//!
+//! Blocks of matrices are too short and scattered for the hardware to predict, and the multipliers would wait for
+//! each new one.
+
+/// Elements in a cache line.
+const LINE: usize = 16;
+
+/// Equal runs of elements, evenly spaced.
+#[derive(Clone, Copy)]
+pub(super) struct Region {
+    first: *const f32,
+    runs: usize,
+    stride: isize,
+    len: usize,
+}
+
+impl Region {
+    pub(super) const EMPTY: Region = Region { first: std::ptr::null(), runs: 0, stride: 0, len: 0 };
+
+    /// The block with these `(size, stride)` axes. It counts as empty unless one of them is contiguous.
+    pub(super) fn new(first: *const f32, rows: (usize, isize), columns: (usize, isize)) -> Region {
+        /// Long runs are cut into pieces of this size, so that they can be shared out.
+        const PIECE: usize = 4 * LINE;
+        let ((runs, stride), len) = match (rows, columns) {
+            (outer, (len, 1)) | ((len, 1), outer) => (outer, len),
+            _ => return Region::EMPTY,
+        };
+        if runs == 1 || stride == len as isize {
+            return Region { first, runs: (runs * len).div_ceil(PIECE), stride: PIECE as isize, len: PIECE };
+        }
+        Region { first, runs, stride, len }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Ahead(Vec<*const f32>);
+
+impl Ahead {
+    pub(super) fn clear(&mut self) {
+        self.0.clear();
+    }
+
+    /// Moves the first of `shares` equal parts of `region` to the list.
+    #[inline]
+    pub(super) fn take(&mut self, region: &mut Region, shares: usize) {
+        if region.runs == 0 {
+            return;
+        }
+        let (runs, lines) = (region.runs.div_ceil(shares), region.len.div_ceil(LINE));
+        self.0.reserve(runs * lines);
+        for _ in 0..runs {
+            let first = region.first;
+            self.0.extend((0..lines).map(|line| first.wrapping_add(line * LINE)));
+            region.first = first.wrapping_offset(region.stride);
+        }
+        region.runs -= runs;
+    }
+
+    pub(super) fn lines(&self) -> &[*const f32] {
+        &self.0
+    }
+}

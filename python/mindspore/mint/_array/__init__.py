@@ -1,0 +1,3 @@
+"""Creation, shape, indexing, sorting and random functions."""
+
+__all__: list[str] = []

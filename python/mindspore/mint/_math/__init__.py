@@ -1,0 +1,3 @@
+"""Element-wise, reduction and matrix functions."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Layers with PyTorch's conventions."""
+
+__all__: list[str] = []

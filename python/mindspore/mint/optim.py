@@ -1,0 +1,3 @@
+"""Optimizers with PyTorch's conventions."""
+
+__all__: list[str] = []

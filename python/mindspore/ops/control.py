@@ -1,0 +1,3 @@
+"""Loops, and operators that users define."""
+
+__all__: list[str] = []

@@ -10,8 +10,8 @@ if TYPE_CHECKING:
     from mindspore._native import Ints, Operand, Tensor, Type
 
 __all__ = [
-    "all", "amax", "amin", "any", "argmax", "argmin", "count_nonzero", "cumsum", "logsumexp", "max", "mean", "min",
-    "norm", "prod", "reduce_sum", "std", "std_mean", "sum", "var", "var_mean",
+    "all", "amax", "amin", "any", "argmax", "argmin", "count_nonzero", "cumsum", "logsumexp", "matrix_norm", "max",
+    "mean", "min", "norm", "prod", "reduce_sum", "std", "std_mean", "sum", "var", "var_mean", "vector_norm",
 ]  # fmt: skip
 
 
@@ -163,3 +163,17 @@ def norm(
     The matrix norms that need singular values (`ord` of 2, -2 or "nuc") are not supported.
     """
     return reduction.norm(A if dtype is None else arithmetic.cast(A, dtype), ord, dim, keepdim)
+
+
+def vector_norm(
+    x: Tensor, ord: float = 2, dim: Ints | None = None, keepdim: bool = False, *, dtype: Type | None = None
+) -> Tensor:
+    """`sum(abs(x) ** ord) ** (1 / ord)`. Order zero counts the non-zero elements; infinite orders take extremes."""
+    return reduction.vector_norm(x if dtype is None else arithmetic.cast(x, dtype), ord, dim, keepdim)
+
+
+def matrix_norm(
+    A: Tensor, ord: float | str = "fro", dim: Ints = (-2, -1), keepdim: bool = False, *, dtype: Type | None = None
+) -> Tensor:
+    """The norm of the matrices in two axes. The orders 2, -2 and "nuc" are not supported."""
+    return reduction.matrix_norm(A if dtype is None else arithmetic.cast(A, dtype), ord, dim, keepdim)

@@ -1,3 +1,5 @@
 """Linear algebra."""
 
-__all__: list[str] = []
+from mindspore._functions.reduction import matrix_norm, norm, vector_norm
+
+__all__ = ["matrix_norm", "norm", "vector_norm"]

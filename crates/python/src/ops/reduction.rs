@@ -1,7 +1,7 @@
 //! Sums, means and extremes. An axis of None, or an empty one, means all axes.
 
 use rustspore_core::check::Tuple;
-use rustspore_core::{DType, Operand, Result, Tensor, fail};
+use rustspore_core::{DType, Operand, Result, Tensor, ensure, fail};
 
 use crate::bind::bind;
 use crate::convert::{Ints, from_python};
@@ -58,6 +58,12 @@ bind! {
     @inner candidates(input: Tensor, initial: Option<Operand>, mask: Option<Tensor>, greatest: bool) =>
         input.candidates(initial, mask.as_ref(), greatest);
     norm(input: Tensor, ord: Option<Order>, dim: Axes, keepdim: bool) => any_norm(&input, ord, dim, keepdim);
+    vector_norm(x: Tensor, ord: f64, dim: Axes, keepdim: bool) => x.vector_norm(ord, &dim.unwrap_or_default(), keepdim);
+    matrix_norm(input: Tensor, ord: Order, dim: Ints<isize>, keepdim: bool) => {
+        ensure!(dim.len() == 2, Value, "'dim' must have 2 axes, got {}", Tuple(&dim));
+        any_norm(&input, Some(ord), Some(dim), keepdim)
+    };
+    @inner accumulated(input: Tensor, dtype: Option<DType>) => dtype.map_or_else(|| input.widened(), |dtype| input.cast(dtype));
     @inner prod_as(input: Tensor, axis: Axes, keepdims: bool, dtype: Option<DType>) =>
         dtype.map_or_else(|| input.widened(), |dtype| input.cast(dtype))?.prod(&axis.unwrap_or_default(), keepdims);
 }

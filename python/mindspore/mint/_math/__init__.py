@@ -1,3 +1,5 @@
 """Element-wise, reduction and matrix functions."""
 
-__all__: list[str] = []
+from mindspore.mint._math.elementwise import *
+from mindspore.mint._math.matrix import *
+from mindspore.mint._math.reduction import *

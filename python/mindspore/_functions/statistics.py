@@ -1,0 +1,3 @@
+"""Running results, medians, histograms and distances."""
+
+__all__: list[str] = []

@@ -1,0 +1,76 @@
+"""Element-wise functions. Most are those of `mindspore.ops`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from mindspore._functions import indexing
+from mindspore._functions.elementwise import (
+    abs, acos, acosh, allclose, arccos, arccosh, arcsin, arcsinh, arctan, arctan2, arctanh, asin, asinh, atan, atan2,
+    atanh, bitwise_and, bitwise_or, bitwise_xor, ceil, clamp, cos, cosh, div, divide, eq, erf, erfc, exp, exp2, expm1,
+    floor, floor_divide, fmod, greater, greater_equal, gt, isclose, isfinite, isinf, le, lerp, less, less_equal, log,
+    log1p, log2, log10, logaddexp, logical_and, logical_not, logical_or, logical_xor, lt, maximum, minimum, mul,
+    nan_to_num, ne, neg, negative, not_equal, pow, reciprocal, remainder, round, rsqrt, sign, sin, sinh, square, tan,
+    trunc, xlogy,
+)  # fmt: skip
+from mindspore._functions.elementwise import subtract as sub
+from mindspore._functions.elementwise import trunc as fix
+from mindspore._native import arithmetic, layers
+
+if TYPE_CHECKING:
+    from mindspore._native import Operand, Tensor, Type
+
+__all__ = [
+    "abs", "acos", "acosh", "add", "allclose", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh",
+    "asin", "asinh", "atan", "atan2", "atanh", "bitwise_and", "bitwise_or", "bitwise_xor", "ceil", "clamp", "cos",
+    "cosh", "div", "divide", "eq", "equal", "erf", "erfc", "exp", "exp2", "expm1", "fix", "floor", "floor_divide",
+    "fmod", "frac", "greater", "greater_equal", "gt", "isclose", "isfinite", "isinf", "le", "lerp", "less",
+    "less_equal", "log", "log1p", "log2", "log10", "logaddexp", "logical_and", "logical_not", "logical_or",
+    "logical_xor", "lt", "maximum", "minimum", "mul", "nan_to_num", "ne", "neg", "negative", "not_equal", "pow",
+    "reciprocal", "remainder", "round", "rsqrt", "sigmoid", "sign", "sin", "sinh", "softmax", "sqrt", "square", "sub",
+    "tan", "tanh", "trunc", "where", "xlogy",
+]  # fmt: skip
+
+
+def add(input: Operand, other: Operand, *, alpha: Operand = 1) -> Tensor:
+    """`input + alpha * other`."""
+    return arithmetic.add_scaled(input, other, alpha)
+
+
+def sqrt(input: Tensor) -> Tensor:
+    """The square root."""
+    return arithmetic.sqrt(input)
+
+
+def frac(input: Tensor) -> Tensor:
+    """The fractional part, which has the sign of `input`."""
+    return arithmetic.frac(input)
+
+
+def sigmoid(input: Tensor) -> Tensor:
+    """`1 / (1 + exp(-input))`."""
+    return arithmetic.sigmoid(input)
+
+
+def tanh(input: Tensor) -> Tensor:
+    """The hyperbolic tangent."""
+    return arithmetic.tanh(input)
+
+
+def softmax(input: Tensor, dim: int, *, dtype: Type | None = None) -> Tensor:
+    """Exponentials that sum to one along `dim`."""
+    return layers.softmax(input if dtype is None else arithmetic.cast(input, dtype), dim)
+
+
+def equal(input: Tensor, other: Tensor) -> bool:
+    """Whether the two tensors have the same shape and the same elements."""
+    return input.shape == other.shape and bool(arithmetic.eq(input, other).all())
+
+
+def where(condition: Tensor, input: Operand | None = None, other: Operand | None = None) -> Any:
+    """`input` where `condition` holds, and `other` elsewhere; without them, the positions along each axis."""
+    if input is None and other is None:
+        return indexing.nonzero(condition, as_tuple=True)
+    if input is None or other is None:
+        raise TypeError("where: 'input' and 'other' must be given together")
+    return arithmetic.select(condition, input, other)

@@ -1,0 +1,3 @@
+"""The operator classes of the special functions, statistics and products."""
+
+__all__: list[str] = []

@@ -1,3 +1,6 @@
 """Creation, shape, indexing, sorting and random functions."""
 
-__all__: list[str] = []
+from mindspore.mint._array.creation import *
+from mindspore.mint._array.indexing import *
+from mindspore.mint._array.layout import *
+from mindspore.mint._array.sampling import *

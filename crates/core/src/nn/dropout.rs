@@ -1,7 +1,7 @@
 //! Dropout of elements and of whole channels.
 
 use crate::check::Tuple;
-use crate::ops::{composite, named, select};
+use crate::ops::{composite, select};
 use crate::random::{Draw, check_probability};
 use crate::{DType, Result, Shape, Tensor, check, ensure};
 
@@ -37,15 +37,14 @@ pub fn dropout(x: &Tensor, p: f64, draw: Draw) -> Result<Tensor> {
 }
 
 /// Like [`dropout`], for whole channels of `x`: (batch, channels) or just (channels), then `axes` spatial axes.
-/// Each channel is multiplied by its factor, so a NaN or an infinity in a dropped one gives NaN.
 pub fn channel_dropout(x: &Tensor, p: f64, axes: usize, draw: Draw) -> Result<Tensor> {
-    let body = || {
+    composite("dropout", || {
         check::ordered("input", x)?;
         let wide = if x.dtype().is_float() { x.dtype().computed_as() } else { DType::F64 };
-        x.mul(draw.mask(&channels(x, axes)?, 1.0 - p, scale(p)?, wide)?)?.cast(x.dtype())
-    };
-    // Without casts there is nothing to fuse, and a scope would only cost time.
-    if matches!(x.dtype(), DType::F32 | DType::F64) { named("dropout", body) } else { composite("dropout", body) }
+        let scaled = x.cast(wide)?.mul(scale(p)?)?;
+        // A product with the mask would turn a dropped NaN or infinity into NaN.
+        select(&draw.bernoulli(&channels(x, axes)?, 1.0 - p)?, scaled, 0)?.cast(x.dtype())
+    })
 }
 
 /// [`channel_dropout`], or for no `axes` [`dropout`], with a boolean mask of the kept elements.

@@ -217,3 +217,61 @@ pub fn l2_normalize(input: &Tensor, axes: &[isize], epsilon: f64) -> Result<Tens
         x.mul(x.square()?.sum(axes, true)?.maximum(epsilon)?.rsqrt()?)
     })
 }
+
+/// `input` divided by its norm of the given `order` over `axes`. The norm counts as at least `epsilon`.
+pub fn normalize(input: &Tensor, order: f64, axes: &[isize], epsilon: f64) -> Result<Tensor> {
+    super::activation::widened("normalize", input, |x| x.div(x.vector_norm(order, axes, true)?.maximum(epsilon)?))
+}
+
+/// [`ops::batch_norm`] in which any tensor of the state may be missing. Without running statistics, `update` must be given.
+pub fn partial_batch_norm(
+    input: &Tensor,
+    running: Option<[&Tensor; 2]>,
+    [gamma, beta]: [Option<&Tensor>; 2],
+    update: Option<f64>,
+    epsilon: f64,
+) -> Result<Tensor> {
+    composite("batch_norm", || {
+        ensure!(
+            running.is_some() || update.is_some(),
+            Value,
+            "'running_mean' and 'running_var' must be given outside training"
+        );
+        let channels = channels(input)?;
+        let or_constant = |given: Option<&Tensor>, value: i32| match given {
+            Some(given) => Ok(given.clone()),
+            None => Tensor::full(&[channels], value, input.dtype().computed_as()),
+        };
+        let state = ops::BatchNormState {
+            gamma: &or_constant(gamma, 1)?,
+            beta: &or_constant(beta, 0)?,
+            moving_mean: &or_constant(running.map(|both| both[0]), 0)?,
+            moving_variance: &or_constant(running.map(|both| both[1]), 1)?,
+        };
+        ops::batch_norm(input, state, update, epsilon)
+    })
+}
+
+/// Runs `layer` on `input`, which may lack the batch axis before its channels and its spatial `axes`.
+pub fn batched(input: &Tensor, axes: usize, layer: impl FnOnce(&Tensor) -> Result<Tensor>) -> Result<Tensor> {
+    if input.rank() == axes + 1 { layer(&input.unsqueeze(0)?)?.squeeze(&[0]) } else { layer(input) }
+}
+
+/// `I64` marks along a new last axis of `classes` positions: by default, as many as the greatest label needs.
+pub fn one_hot(labels: &Tensor, classes: Option<usize>) -> Result<Tensor> {
+    composite("one_hot", || {
+        check::integer("tensor", labels)?;
+        let classes = match classes {
+            Some(classes) => classes,
+            None => (labels.amax(&[], false)?.item()?.to_f64() + 1.0) as usize,
+        };
+        // As in MindSpore, -1 marks nothing.
+        let range = ops::gather::CheckIndices {
+            from_end: false,
+            skipped: Some(-1),
+            ..ops::gather::CheckIndices::new("one_hot", "tensor", classes)
+        };
+        range.positions(labels)?;
+        labels.one_hot(classes, 1, 0, -1)?.cast(crate::DType::I64)
+    })
+}

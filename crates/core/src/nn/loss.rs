@@ -135,6 +135,30 @@ pub fn kl_div(input: &Tensor, target: &Tensor, reduction: Reduction) -> Result<T
     })
 }
 
+/// [`kl_div`] as PyTorch has it: the shapes broadcast, and `target` may hold logarithms too. A `reduction` of `None`
+/// stands for the sum divided by the size of the first axis.
+pub fn broadcast_kl_div(
+    input: &Tensor,
+    target: &Tensor,
+    log_target: bool,
+    reduction: Option<Reduction>,
+) -> Result<Tensor> {
+    composite("kl_div", || {
+        widened("kl_div", &input.cast(promote(input.dtype(), target.dtype())?)?, |x| {
+            let shape = check::broadcast(x.shape(), target.shape())?;
+            let (wide, target) = (x.expanded(&shape)?, target.cast(x.dtype())?.expanded(&shape)?);
+            let losses = match log_target {
+                true => select(&target.eq(f64::NEG_INFINITY)?, 0, target.sub(wide)?)?.mul(target.exp()?)?,
+                false => kl_div(&wide, &target, Reduction::None)?,
+            };
+            match reduction {
+                Some(reduction) => reduction.apply(&losses),
+                None => losses.sum(&[], false)?.div(x.shape().first().copied().unwrap_or(1)),
+            }
+        })
+    })
+}
+
 /// The sum of [`kl_div`] divided by the size of the first axis: the mean divergence of a batch.
 pub fn batch_mean_kl_div(input: &Tensor, target: &Tensor) -> Result<Tensor> {
     widened("kl_div", input, |x| kl_div(x, target, Reduction::Sum)?.div(x.shape().first().copied().unwrap_or(1)))

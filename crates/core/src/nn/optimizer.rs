@@ -20,6 +20,10 @@ pub enum Rule {
     Adam { betas: [f64; 2], epsilon: f64, nesterov: bool, amsgrad: bool },
     /// Adam without bias correction, whose weight decay bypasses the moments.
     AdamWeightDecay { betas: [f64; 2], epsilon: f64 },
+    /// [`Rule::Sgd`] with PyTorch's state. With `maximize`, it climbs the gradient.
+    MintSgd { momentum: f64, dampening: f64, nesterov: bool, maximize: bool },
+    /// PyTorch's Adam, which adds `epsilon` after the bias is corrected. If `decoupled`, it is AdamW.
+    MintAdam { betas: [f64; 2], epsilon: f64, amsgrad: bool, decoupled: bool, maximize: bool },
 }
 
 /// One weight's part in a step.
@@ -47,6 +51,27 @@ pub struct OptimizerState {
 /// Whether weight decay applies by default to the parameter called `name`: not to a normalisation's scale or shift.
 pub fn decays_by_default(name: &str) -> bool {
     !name.contains("beta") && !name.contains("gamma")
+}
+
+/// Where a step stands in the training.
+#[derive(Clone, Copy)]
+struct Progress {
+    /// The number of steps before this one.
+    count: i64,
+    loss_scale: f64,
+    /// The share of each moment that is still its initial zero, where the rule corrects for that.
+    powers: [f64; 2],
+}
+
+impl Progress {
+    fn root(&self) -> f64 {
+        (1.0 - self.powers[1]).sqrt()
+    }
+
+    /// The factor on the learning rate that undoes the bias of both moments.
+    fn correction(&self) -> f64 {
+        self.root() / (1.0 - self.powers[0])
+    }
 }
 
 /// The scalars of a step, each made once however many weights use it.
@@ -142,9 +167,10 @@ impl Rule {
     /// MindSpore's name for the optimizer.
     pub fn name(&self) -> &'static str {
         match self {
-            Rule::Sgd { .. } => "SGD",
+            Rule::Sgd { .. } | Rule::MintSgd { .. } => "SGD",
             Rule::Momentum { .. } => "Momentum",
-            Rule::Adam { .. } => "Adam",
+            Rule::Adam { .. } | Rule::MintAdam { decoupled: false, .. } => "Adam",
+            Rule::MintAdam { .. } => "AdamW",
             Rule::AdamWeightDecay { .. } => "AdamWeightDecay",
         }
     }
@@ -157,6 +183,9 @@ impl Rule {
             Rule::Adam { amsgrad: false, .. } => &["moment1", "moment2"],
             Rule::Adam { amsgrad: true, .. } => &["moment1", "moment2", "vhat"],
             Rule::AdamWeightDecay { .. } => &["adam_m", "adam_v"],
+            Rule::MintSgd { .. } => &["momentum_buf"],
+            Rule::MintAdam { amsgrad: false, .. } => &["exp_avg", "exp_avg_sq"],
+            Rule::MintAdam { amsgrad: true, .. } => &["exp_avg", "exp_avg_sq", "max_exp_avg_sq"],
         }
     }
 
@@ -169,17 +198,26 @@ impl Rule {
     pub fn check(&self) -> Result<()> {
         crate::ops::named(self.name(), || {
             match *self {
-                Rule::Sgd { momentum, .. } | Rule::Momentum { momentum, .. } => {
+                Rule::Sgd { momentum, .. } | Rule::MintSgd { momentum, .. } | Rule::Momentum { momentum, .. } => {
                     ensure!(momentum >= 0.0, Value, "'momentum' must not be negative, got {momentum}");
                 }
-                Rule::Adam { betas, epsilon, .. } | Rule::AdamWeightDecay { betas, epsilon } => {
+                Rule::Adam { betas, epsilon, .. }
+                | Rule::MintAdam { betas, epsilon, .. }
+                | Rule::AdamWeightDecay { betas, epsilon } => {
                     for (name, beta) in ["beta1", "beta2"].into_iter().zip(betas) {
                         ensure!((0.0..1.0).contains(&beta), Value, "'{name}' must be in [0, 1), got {beta}");
                     }
-                    ensure!(epsilon > 0.0, Value, "'eps' must be positive, got {epsilon}");
+                    let may_be_zero = matches!(self, Rule::MintAdam { .. });
+                    ensure!(
+                        epsilon > 0.0 || (may_be_zero && epsilon == 0.0),
+                        Value,
+                        "'eps' must be positive, got {epsilon}"
+                    );
                 }
             }
-            if let Rule::Sgd { momentum, dampening, nesterov } = *self {
+            if let Rule::Sgd { momentum, dampening, nesterov } | Rule::MintSgd { momentum, dampening, nesterov, .. } =
+                *self
+            {
                 ensure!(dampening >= 0.0, Value, "'dampening' must not be negative, got {dampening}");
                 ensure!(
                     !nesterov || (momentum > 0.0 && dampening == 0.0),
@@ -222,11 +260,30 @@ impl Rule {
     }
 
     /// Updates one weight's `slots`, and gives the direction to move the weight against.
-    fn direction(&self, constants: &mut Constants, update: &Update, slots: &[&Tensor], scale: f64) -> Result<Tensor> {
-        let is_decoupled = matches!(self, Rule::AdamWeightDecay { .. });
+    fn direction(
+        &self,
+        constants: &mut Constants,
+        update: &Update,
+        slots: &[&Tensor],
+        progress: Progress,
+    ) -> Result<Tensor> {
+        let is_decoupled = matches!(self, Rule::AdamWeightDecay { .. } | Rule::MintAdam { decoupled: true, .. });
+        let climbs = matches!(self, Rule::MintSgd { maximize: true, .. } | Rule::MintAdam { maximize: true, .. });
+        let scale = if climbs { -progress.loss_scale } else { progress.loss_scale };
         let gradient = constants.prepared(update, if is_decoupled { 0.0 } else { update.weight_decay }, scale)?;
         match *self {
-            Rule::Sgd { momentum: 0.0, .. } => Ok(gradient),
+            Rule::Sgd { momentum: 0.0, .. } | Rule::MintSgd { momentum: 0.0, .. } => Ok(gradient),
+            Rule::MintSgd { momentum, dampening, nesterov, .. } => {
+                let fresh = constants.times(&gradient, if progress.count == 0 { 1.0 } else { 1.0 - dampening })?;
+                momentum_direction(constants, slots[0], [&gradient, &fresh], momentum, nesterov)
+            }
+            Rule::MintAdam { betas, epsilon, decoupled, .. } => {
+                let direction = adam_direction(constants, slots, &gradient, betas, epsilon * progress.root(), false)?;
+                if !decoupled || update.weight_decay == 0.0 {
+                    return Ok(direction);
+                }
+                constants.times_plus(update.weight, update.weight_decay / progress.correction(), &direction)
+            }
             Rule::Sgd { momentum, dampening, nesterov } => {
                 // MindSpore marks the first step with a whole tensor of ones, of which one element tells enough.
                 let is_first = slots[1].size() > 0 && slots[1].array()?.first().to_f64() > 0.0;
@@ -253,30 +310,42 @@ impl Rule {
         }
     }
 
+    /// Moves each weight and its state, but leaves the count of steps alone.
+    fn advance(&self, updates: &[Update], loss_scale: f64, state: &OptimizerState, count: i64) -> Result<()> {
+        let power = |i: usize| -> Result<f64> {
+            Ok(match self {
+                Rule::Adam { betas, .. } => state.scalars[i].item()?.to_f64() * betas[i],
+                Rule::MintAdam { betas, .. } => betas[i].powf((count + 1) as f64),
+                _ => 0.0,
+            })
+        };
+        let progress = Progress { count, loss_scale, powers: [power(0)?, power(1)?] };
+        let (mut constants, mut slots, correction) = (Constants::default(), Vec::new(), progress.correction());
+        for (position, update) in updates.iter().enumerate() {
+            slots.clear();
+            slots.extend(state.slots.iter().map(|slot| &slot[position]));
+            let direction = self.direction(&mut constants, update, &slots, progress)?;
+            let rate = update.learning_rate * correction;
+            update.weight.assign(constants.times_plus(&direction, -rate, update.weight)?)?;
+        }
+        state.scalars.iter().zip(progress.powers).try_for_each(|(scalar, power)| scalar.assign(power))
+    }
+
     /// Moves each weight, and advances `state`. The gradients are those of a loss times `loss_scale`.
     /// If an argument is rejected, nothing has changed.
     pub fn step(&self, updates: &[Update], loss_scale: f64, state: &OptimizerState) -> Result<()> {
-        let step = || {
-            self.check_step(updates, loss_scale, state)?;
-            let count = state.global_step.item()?.to_f64() as i64;
-            let (mut powers, mut correction) = ([0.0; 2], 1.0);
-            if let Rule::Adam { betas, .. } = self {
-                for i in 0..2 {
-                    powers[i] = state.scalars[i].item()?.to_f64() * betas[i];
-                }
-                correction = (1.0 - powers[1]).sqrt() / (1.0 - powers[0]);
-            }
-            let (mut constants, mut slots) = (Constants::default(), Vec::new());
-            for (position, update) in updates.iter().enumerate() {
-                slots.clear();
-                slots.extend(state.slots.iter().map(|slot| &slot[position]));
-                let direction = self.direction(&mut constants, update, &slots, loss_scale)?;
-                let rate = update.learning_rate * correction;
-                update.weight.assign(constants.times_plus(&direction, -rate, update.weight)?)?;
-            }
-            state.scalars.iter().zip(powers).try_for_each(|(scalar, power)| scalar.assign(power))?;
-            state.global_step.assign(Tensor::from_slice(&[(count + 1) as i32], state.global_step.shape())?)
-        };
-        composite(self.name(), || autodiff::no_grad(step))
+        step_groups(&[(*self, updates, state)], loss_scale)
     }
+}
+
+/// [`Rule::step`] for groups of weights that each have their own settings. The first one's state counts the steps.
+pub fn step_groups(groups: &[(Rule, &[Update], &OptimizerState)], loss_scale: f64) -> Result<()> {
+    let Some((first, _, OptimizerState { global_step, .. })) = groups.first() else { return Ok(()) };
+    let step = || {
+        groups.iter().try_for_each(|(rule, updates, state)| rule.check_step(updates, loss_scale, state))?;
+        let count = global_step.item()?.to_f64() as i64;
+        groups.iter().try_for_each(|(rule, updates, state)| rule.advance(updates, loss_scale, state, count))?;
+        global_step.assign(Tensor::from_slice(&[(count + 1) as i32], global_step.shape())?)
+    };
+    composite(first.name(), || autodiff::no_grad(step))
 }

@@ -70,4 +70,12 @@ bind! {
         let attention = Attention { heads, weights: projections(weights)?, bias, extra_pair, zero_pair, dropout, batch_first };
         attention.attend(&query, &key, &value, AttentionMasks { pairs: attn_mask.as_ref(), padding: key_padding_mask.as_ref() })
     };
+    normalize(input: Tensor, p: f64, dim: Ints<isize>, eps: f64) => nn::normalize(&input, p, &dim, eps);
+    batch_norm(input: Tensor, running_mean: Option<Tensor>, running_var: Option<Tensor>, weight: Option<Tensor>, bias: Option<Tensor>, momentum: Option<f64>, eps: f64) => {
+        let running = running_mean.as_ref().zip(running_var.as_ref()).map(<[_; 2]>::from);
+        nn::partial_batch_norm(&input, running, [weight.as_ref(), bias.as_ref()], momentum, eps)
+    };
+    conv2d(input: Tensor, weight: Tensor, bias: Option<Tensor>, sliding: Sliding, groups: usize) =>
+        nn::batched(&input, 2, |x| rustspore_core::ops::conv2d(x, &weight, bias.as_ref(), &sliding, groups));
+    one_hot(tensor: Tensor, num_classes: Option<usize>) => nn::one_hot(&tensor, num_classes);
 }

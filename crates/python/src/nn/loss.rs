@@ -32,4 +32,6 @@ bind! {
     @inner cross_entropy_with_gradient(logits: Tensor, labels: Tensor) => nn::cross_entropy_with_gradient(&logits, &labels);
     nll_loss(inputs: Tensor, target: Tensor, weight: Option<Tensor>, ignore_index: Option<i64>, reduction: Reduction, label_smoothing: f64) =>
         nn::nll_loss(&inputs, &target, Classes { weight: weight.as_ref(), ignored: ignore_index, smoothing: label_smoothing, reduction });
+    @inner broadcast_kl_div(input: Tensor, target: Tensor, log_target: bool, reduction: Option<Reduction>) =>
+        nn::broadcast_kl_div(&input, &target, log_target, reduction);
 }

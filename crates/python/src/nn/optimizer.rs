@@ -32,8 +32,31 @@ impl Settings<'_, '_> {
                 amsgrad: self.get(5, "use_amsgrad")?,
             },
             "AdamWeightDecay" => Rule::AdamWeightDecay { betas: betas()?, epsilon: self.get(3, "eps")? },
+            "MintSGD" => Rule::MintSgd {
+                momentum: self.get(1, "momentum")?,
+                dampening: self.get(2, "dampening")?,
+                nesterov: self.get(3, "nesterov")?,
+                maximize: self.get(4, "maximize")?,
+            },
+            name @ ("MintAdam" | "MintAdamW") => Rule::MintAdam {
+                betas: self.get(1, "betas")?,
+                epsilon: self.get(2, "eps")?,
+                amsgrad: self.get(3, "amsgrad")?,
+                maximize: self.get(4, "maximize")?,
+                decoupled: name == "MintAdamW",
+            },
             _ => return Ok(None),
         }))
+    }
+
+    fn group(&self) -> Outcome<Group> {
+        Ok(Group {
+            rule: self.get(0, "rule")?,
+            weights: self.get(1, "params")?,
+            rate: self.get(2, "lr")?,
+            decay: self.get(3, "weight_decay")?,
+            slots: self.get(4, "state")?,
+        })
     }
 
     fn schedule(&self) -> Outcome<Option<Schedule>> {
@@ -59,6 +82,7 @@ impl Settings<'_, '_> {
 
 from_python! {
     Rule, "tuple[Any, ...]", |object| Settings(object).rule();
+    Group, "tuple[Any, ...]", |object| Settings(object).group().map(Some);
     Schedule, "tuple[Any, ...]", |object| Settings(object).schedule();
 }
 
@@ -83,6 +107,28 @@ fn updates<'a>(
         centralize: own(centralized, i),
     };
     Ok(weights.iter().zip(gradients).enumerate().map(update).collect())
+}
+
+/// One of the `param_groups` of an optimizer of `mint`.
+struct Group {
+    rule: Rule,
+    weights: Vec<Tensor>,
+    rate: f64,
+    decay: f64,
+    slots: Vec<Vec<Tensor>>,
+}
+
+fn step_all(mut groups: Vec<Group>, gradients: &[Tensor], step: &Tensor) -> Result<()> {
+    let (wanted, given) = (groups.iter().map(|group| group.weights.len()).sum::<usize>(), gradients.len());
+    ensure!(wanted == given, Mismatch, "'gradients' must have one tensor for each of {wanted} parameters, got {given}");
+    let (mut rest, mut parts) = (gradients, Vec::new());
+    for Group { rule, weights, rate, decay, slots } in &mut groups {
+        let own;
+        (own, rest) = rest.split_at(weights.len());
+        let state = OptimizerState { global_step: step.clone(), scalars: Vec::new(), slots: std::mem::take(slots) };
+        parts.push((*rule, updates((weights, own), &[*rate], &[*decay], &[])?, state));
+    }
+    nn::step_groups(&parts.iter().map(|(rule, updates, state)| (*rule, &updates[..], state)).collect::<Vec<_>>(), 1.0)
 }
 
 /// The named scalars and the named slots of a new state.
@@ -114,4 +160,5 @@ bind! {
     clip_by_global_norm(x: Vec<Tensor>, clip_norm: f64) => nn::clip_by_global_norm(&x, clip_norm);
     clip_by_norm(x: Vec<Tensor>, max_norm: f64, norm_type: f64, error_if_nonfinite: bool) =>
         nn::clip_by_norm(&x, max_norm, norm_type, error_if_nonfinite);
+    @inner step_groups(groups: Vec<Group>, gradients: Vec<Tensor>, step: Tensor) => step_all(groups, &gradients, &step);
 }

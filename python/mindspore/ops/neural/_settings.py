@@ -87,6 +87,15 @@ def window(owner: object, name: str, value: Sizes, axes: int = 2) -> tuple[int, 
     return integer(owner, name, sizes[0], 1) if axes == 2 else 1, integer(owner, name, sizes[-1], 1)
 
 
+def per_axis(owner: object, name: str, value: Any, axes: int, least: int = 1) -> tuple[int, ...]:
+    """One size for each spatial axis, from one for all or one for each. Leading ones for NC are dropped."""
+    sizes = tuple(value) if isinstance(value, tuple | list) else (value,)
+    if len(sizes) == axes + 2 and sizes[:2] == (1, 1):
+        sizes = sizes[2:]
+    require(len(sizes) in (1, axes), owner, name, f"an int or a tuple of {axes}", value)
+    return tuple(integer(owner, name, size, least) for size in sizes) * (axes // len(sizes))
+
+
 def margins(owner: object, padding: Sizes, axes: int = 2) -> tuple[int, int, int, int]:
     """Top, bottom, left and right, from one width for all, one per axis, or one per side."""
     given = padding if isinstance(padding, tuple | list) else (padding,)

@@ -1,0 +1,38 @@
+"""Losses as cells. `reduction` is "mean", "sum" or "none"."""
+
+from __future__ import annotations
+
+from mindspore.common.tensor import Tensor
+from mindspore.mint.nn import functional
+from mindspore.nn.loss import loss
+from mindspore.nn.loss.loss import BCELoss, CrossEntropyLoss, L1Loss, MSELoss, NLLLoss
+from mindspore.ops.neural import _settings
+
+__all__ = [
+    "BCELoss", "BCEWithLogitsLoss", "CrossEntropyLoss", "KLDivLoss", "L1Loss", "MSELoss", "NLLLoss", "SmoothL1Loss",
+]  # fmt: skip
+
+
+class BCEWithLogitsLoss(loss.BCEWithLogitsLoss):
+    """BCELoss of `sigmoid(input)`, without its overflow. `pos_weight` scales the positive term."""
+
+    def __init__(self, weight: Tensor | None = None, reduction: str = "mean", pos_weight: Tensor | None = None) -> None:
+        super().__init__(reduction, weight, pos_weight)
+
+
+class SmoothL1Loss(loss.SmoothL1Loss):
+    """The squared error over `2 * beta` up to `beta`, and growing like the absolute error beyond."""
+
+    def __init__(self, reduction: str = "mean", beta: float = 1.0) -> None:
+        super().__init__(beta, reduction)
+
+
+class KLDivLoss(loss.KLDivLoss):
+    """The cell for `functional.kl_div`."""
+
+    def __init__(self, reduction: str = "mean", log_target: bool = False) -> None:
+        super().__init__(reduction)
+        self.log_target = _settings.flag(self, "log_target", log_target)
+
+    def construct(self, input: Tensor, target: Tensor) -> Tensor:
+        return functional.kl_div(input, target, self.reduction, self.log_target)

@@ -1,0 +1,276 @@
+"""Activations, layers and losses as functions, with PyTorch's conventions."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from mindspore._native import Type, arithmetic, indexing, layers, losses, neural, random, shape
+from mindspore.common.tensor import Tensor
+from mindspore.ops import neural as ops
+from mindspore.ops.neural import (
+    _settings,
+    adaptive_avg_pool2d,
+    cross_entropy,
+    embedding,
+    gelu,
+    group_norm,
+    hardshrink,
+    hardsigmoid,
+    hardswish,
+    l1_loss,
+    layer_norm,
+    mse_loss,
+    prelu,
+    relu,
+    sigmoid,
+    softplus,
+    softshrink,
+    tanh,
+)
+from mindspore.ops.neural._settings import Sizes
+
+if TYPE_CHECKING:
+    from mindspore._native import Sliding
+
+__all__ = [
+    "adaptive_avg_pool1d", "adaptive_avg_pool2d", "avg_pool1d", "avg_pool2d", "batch_norm", "binary_cross_entropy",
+    "binary_cross_entropy_with_logits", "conv2d", "cross_entropy", "dropout", "dropout2d", "elu", "elu_", "embedding",
+    "gelu", "glu", "group_norm", "hardshrink", "hardsigmoid", "hardswish", "kl_div", "l1_loss", "layer_norm",
+    "leaky_relu", "linear", "log_softmax", "logsigmoid", "max_pool2d", "mish", "mse_loss", "nll_loss", "normalize",
+    "one_hot", "pad", "prelu", "relu", "relu6", "relu_", "selu", "sigmoid", "silu", "smooth_l1_loss", "softmax",
+    "softplus", "softshrink", "tanh", "threshold", "threshold_",
+]  # fmt: skip
+
+
+def _stored(input: Tensor, result: Tensor, inplace: bool) -> Tensor:
+    if not inplace:
+        return result
+    indexing.assign(input, result)
+    return input
+
+
+def relu_(input: Tensor) -> Tensor:
+    """`relu` in place."""
+    return relu(input, True)
+
+
+def relu6(input: Tensor, inplace: bool = False) -> Tensor:
+    """`x` limited to between 0 and 6."""
+    return _stored(input, arithmetic.relu6(input), inplace)
+
+
+def elu(input: Tensor, alpha: float = 1.0, inplace: bool = False) -> Tensor:
+    """`x` above zero, and `alpha * (exp(x) - 1)` below."""
+    return _stored(input, neural.elu(input, alpha), inplace)
+
+
+def elu_(input: Tensor, alpha: float = 1.0) -> Tensor:
+    """`elu` in place."""
+    return elu(input, alpha, True)
+
+
+def selu(input: Tensor) -> Tensor:
+    """The self-normalising form of `elu`."""
+    return neural.selu(input)
+
+
+def leaky_relu(input: Tensor, negative_slope: float = 0.01) -> Tensor:
+    """`x` above zero, and `negative_slope * x` below."""
+    return neural.leaky_relu(input, negative_slope)
+
+
+def silu(input: Tensor, inplace: bool = False) -> Tensor:
+    """`x * sigmoid(x)`."""
+    return _stored(input, neural.silu(input), inplace)
+
+
+def mish(input: Tensor) -> Tensor:
+    """`x * tanh(softplus(x))`."""
+    return neural.mish(input)
+
+
+def logsigmoid(input: Tensor) -> Tensor:
+    """`log(sigmoid(x))`, without its underflow."""
+    return neural.logsigmoid(input)
+
+
+def threshold(input: Tensor, threshold: float, value: float, inplace: bool = False) -> Tensor:
+    """`value` where `x` is at most `threshold`, and `x` elsewhere."""
+    return _stored(input, neural.threshold(input, threshold, value), inplace)
+
+
+def threshold_(input: Tensor, threshold: float, value: float) -> Tensor:
+    """`threshold` in place."""
+    return _stored(input, neural.threshold(input, threshold, value), True)
+
+
+def glu(input: Tensor, dim: int = -1) -> Tensor:
+    """The first half of `dim`, times the sigmoid of the second."""
+    return neural.glu(input, dim)
+
+
+def softmax(input: Tensor, dim: int | None = None, dtype: Type | None = None) -> Tensor:
+    """`exp(x)`, scaled so that each slice along `dim`, by default the last, sums to one."""
+    return layers.softmax(input if dtype is None else arithmetic.cast(input, dtype), -1 if dim is None else dim)
+
+
+def log_softmax(input: Tensor, dim: int | None = None, *, dtype: Type | None = None) -> Tensor:
+    """The logarithm of `softmax`. By default `dim` is 0 for an input with 0, 1 or 3 axes, and otherwise 1."""
+    x = input if dtype is None else arithmetic.cast(input, dtype)
+    return layers.log_softmax(x, int(x.ndim not in (0, 1, 3)) if dim is None else dim)
+
+
+def dropout(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    """If `training`, zeroes each element with probability `p`, and scales the others by `1 / (1 - p)`."""
+    return (
+        _stored(input, random.dropout(input, p, None), inplace) if training is True else ops.dropout(input, p, training)
+    )
+
+
+def dropout2d(input: Tensor, p: float = 0.5, training: bool = True, inplace: bool = False) -> Tensor:
+    """Like `dropout`, for whole channels (axis 1)."""
+    if training is not True:
+        return ops.dropout2d(input, p, training)
+    _settings.check_rank("dropout2d", input, 2, 3, 4, 5)
+    return _stored(input, random.dropout_with_mask(input, p, input.ndim - 2, None)[0], inplace)
+
+
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`input @ weight.T + bias`."""
+    return layers.dense(input, weight, bias)
+
+
+def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:
+    """int64 marks along a new last axis. By default it is as long as the greatest label needs."""
+    return neural.one_hot(tensor, None if num_classes == -1 else num_classes)
+
+
+def pad(input: Tensor, pad: Sizes, mode: str = "constant", value: float | None = None) -> Tensor:
+    """Pads by (before, after) pairs of widths, from the last axis backwards. A negative width removes elements."""
+    return shape.pad_from_last(input, pad, mode, value if mode == "constant" else value or None)
+
+
+def _mode_and_widths(owner: object, padding: Sizes | str) -> tuple[str, Sizes]:
+    return (
+        (_settings.choice(owner, "padding", padding, ("same", "valid")), 0)
+        if isinstance(padding, str)
+        else ("pad", padding)
+    )
+
+
+def _sliding(owner: object, stride: Sizes, padding: Sizes | str, dilation: Sizes) -> Sliding:
+    return _settings.sliding(owner, stride, *_mode_and_widths(owner, padding), dilation)
+
+
+def conv2d(
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Sizes | str = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+) -> Tensor:
+    """The cross-correlation of ([batch,] channels, height, width). `padding` may be "same" or "valid"."""
+    return neural.conv2d(input, weight, bias, _sliding("conv2d", stride, padding, dilation), groups)
+
+
+def max_pool2d(
+    input: Tensor,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Sizes = 0,
+    dilation: Sizes = 1,
+    ceil_mode: bool = False,
+    return_indices: bool = False,
+) -> Any:
+    """The greatest element of each window, and if asked its position in the image. Windows abut by default."""
+    return ops.max_pool2d(input, kernel_size, stride, padding, dilation, return_indices, ceil_mode)
+
+
+def avg_pool1d(
+    input: Tensor,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Sizes = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
+) -> Tensor:
+    """The mean of each window along the last axis. Windows abut by default."""
+    return ops.avg_pool1d(
+        input, kernel_size, kernel_size if stride is None else stride, padding, ceil_mode, count_include_pad
+    )
+
+
+def avg_pool2d(
+    input: Tensor,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Sizes = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
+    divisor_override: int | None = None,
+) -> Tensor:
+    """The mean of each window, or its sum over `divisor_override`. Windows abut by default."""
+    stride = kernel_size if stride is None else stride
+    return ops.avg_pool2d(input, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
+
+
+def adaptive_avg_pool1d(input: Tensor, output_size: Sizes) -> Tensor:
+    """The means of `output_size` windows that cover the last axis."""
+    return neural.adaptive_avg_pool(input, _settings.window("adaptive_avg_pool1d", "output_size", output_size, 1)[1:])
+
+
+def batch_norm(
+    input: Tensor,
+    running_mean: Tensor | None,
+    running_var: Tensor | None,
+    weight: Tensor | None = None,
+    bias: Tensor | None = None,
+    training: bool = False,
+    momentum: float = 0.1,
+    eps: float = 1e-5,
+) -> Tensor:
+    """Normalises each channel (axis 1). If `training`, by the batch's statistics, which move any running ones."""
+    update = momentum if _settings.flag("batch_norm", "training", training) else None
+    return neural.batch_norm(input, running_mean, running_var, weight, bias, update, eps)
+
+
+def normalize(input: Tensor, p: float = 2.0, dim: Sizes = 1, eps: float = 1e-12) -> Tensor:
+    """Divides by the `p`-norm along `dim`, which counts as at least `eps`."""
+    return neural.normalize(input, p, dim, eps)
+
+
+def binary_cross_entropy(
+    input: Tensor, target: Tensor, weight: Tensor | None = None, reduction: str = "mean"
+) -> Tensor:
+    """The cross-entropy of probabilities against `target`."""
+    return losses.binary_cross_entropy(input, target, weight, reduction)
+
+
+def binary_cross_entropy_with_logits(
+    input: Tensor,
+    target: Tensor,
+    weight: Tensor | None = None,
+    reduction: str = "mean",
+    pos_weight: Tensor | None = None,
+) -> Tensor:
+    """`binary_cross_entropy` of `sigmoid(input)`, without its overflow. `pos_weight` scales the positive term."""
+    return losses.binary_cross_entropy_with_logits(input, target, weight, pos_weight, reduction)
+
+
+def nll_loss(
+    input: Tensor, target: Tensor, weight: Tensor | None = None, ignore_index: int = -100, reduction: str = "mean"
+) -> Tensor:
+    """Like `cross_entropy` with labels, for log-probabilities."""
+    return losses.nll_loss(input, target, weight, ignore_index, reduction, 0.0)[0]
+
+
+def smooth_l1_loss(input: Tensor, target: Tensor, reduction: str = "mean", beta: float = 1.0) -> Tensor:
+    """The squared error over `2 * beta` up to `beta`, and growing like the absolute error beyond."""
+    return losses.smooth_l1_loss(input, target, beta, reduction)
+
+
+def kl_div(input: Tensor, target: Tensor, reduction: str = "mean", log_target: bool = False) -> Tensor:
+    """`target * (log(target) - input)` for log-probabilities. "batchmean" divides the sum by the batch size."""
+    return losses.broadcast_kl_div(input, target, log_target, None if reduction == "batchmean" else reduction)

@@ -10,6 +10,7 @@ import threading
 from typing import Any, NamedTuple
 
 from mindspore._native import engine
+from mindspore.log import get_level, get_log_config
 
 __all__ = [
     "COMPATIBLE",
@@ -19,6 +20,8 @@ __all__ = [
     "STRICT",
     "get_context",
     "get_current_device",
+    "get_level",
+    "get_log_config",
     "ms_memory_recycle",
     "set_context",
     "set_deterministic",
@@ -81,8 +84,10 @@ _HINTS: dict[str, tuple[Any, type | tuple[type, ...]]] = {
     "exec_order": ("", str),
     "gpu_config": ({}, dict),
     "graph_kernel_flags": ("", str),
+    "infer_boost": ("off", str),
     "inter_op_parallel_num": (0, int),
     "jit_config": ({}, dict),
+    "jit_level": ("", str),
     "jit_syntax_level": (LAX, int),
     "max_call_depth": (1000, int),
     "max_device_memory": ("1024GB", str),
@@ -115,6 +120,7 @@ _CHOICES: dict[str, tuple[Any, ...]] = {
     "mode": (GRAPH_MODE, PYNATIVE_MODE),
     "device_target": ("CPU", "GPU", "Ascend"),
     "deterministic": ("ON", "OFF"),
+    "jit_level": ("", "O0", "O1", "O2"),
     "jit_syntax_level": (STRICT, COMPATIBLE, LAX),
     "memory_offload": ("ON", "OFF"),
     "memory_optimize_level": ("O0", "O1"),

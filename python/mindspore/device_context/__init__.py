@@ -1,0 +1,3 @@
+"""Settings for each kind of device."""
+
+from mindspore.device_context import cpu as cpu

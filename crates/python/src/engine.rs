@@ -38,15 +38,34 @@ impl PyRecording {
         targets: Option<Vec<usize>>,
         keep: bool,
     ) -> PyResult<Py<PyAny>> {
-        let recording = if keep { this.borrow().0.clone() } else { this.borrow_mut().0.take() };
         call(this.py(), "", || {
-            let Some(mut recording) = recording else {
-                rustspore_core::fail!(Runtime, "grad: the recording has been used up")
-            };
+            let mut recording = Self::inner(this, keep)?;
             outputs.inspect(|outputs| recording.select_outputs(outputs));
             targets.inspect(|targets| recording.select_targets(targets));
             Ok(recording.gradients(&argument::<Vec<Option<Tensor>>>("grad", "sens", seeds)?)?)
         })
+    }
+
+    /// Uses the recording up, for one whose gradients are Jacobian-vector products.
+    fn transposed(this: &Bound<'_, Self>) -> PyResult<Py<PyAny>> {
+        call(this.py(), "", || Ok(Self::inner(this, false)?.transposed()?))
+    }
+
+    /// Uses the recording up, for the Jacobian of each output in each target.
+    fn jacobians(this: &Bound<'_, Self>, forward: bool) -> PyResult<Py<PyAny>> {
+        call(this.py(), "", || {
+            let recording = Self::inner(this, false)?;
+            Ok(if forward { recording.forward_jacobians() } else { recording.jacobians() }?)
+        })
+    }
+}
+
+impl PyRecording {
+    fn inner(this: &Bound<'_, Self>, keep: bool) -> Result<Recording> {
+        match if keep { this.borrow().0.clone() } else { this.borrow_mut().0.take() } {
+            Some(recording) => Ok(recording),
+            None => rustspore_core::fail!(Runtime, "grad: the recording has been used up"),
+        }
     }
 }
 
@@ -114,6 +133,29 @@ fn rule(function: Py<PyAny>) -> autodiff::Rule {
     })
 }
 
+fn recomputed(function: &Py<PyAny>) -> Outcome<Py<PyAny>> {
+    autodiff::recompute(|| Ok(Python::attach(|py| function.call0(py))?))
+}
+
+/// Whether two tensors are equal bit for bit.
+fn is_identical(a: &Tensor, b: &Tensor) -> Result<bool> {
+    if (a.shape(), a.dtype()) != (b.shape(), b.dtype()) {
+        return Ok(false);
+    }
+    let (a, b) = (a.array()?.contiguous()?, b.array()?.contiguous()?);
+    Ok(std::ptr::eq(a.as_bytes(), b.as_bytes()) || a.as_bytes() == b.as_bytes())
+}
+
+/// Has the process end with status 1, once Python has run its exit handlers and flushed its files.
+fn fail_at_exit() -> Result<()> {
+    extern "C" fn exit() {
+        std::process::exit(1)
+    }
+    // SAFETY: bindings run with the GIL held, and `exit` does not use the interpreter, which is gone by then.
+    ensure!(unsafe { pyo3::ffi::Py_AtExit(Some(exit)) } == 0, Runtime, "Python has no room for an exit function");
+    Ok(())
+}
+
 fn set_threads(count: usize) -> Result<()> {
     ensure!(
         (1..=runtime::MAX_THREADS).contains(&count),
@@ -150,6 +192,8 @@ mod functions {
         mod engine;
         @inner trace(function: Py<PyAny>, inputs: Vec<Tensor>, weights: Vec<Tensor>) => traced(&function, &inputs, &weights);
         with_rule(inputs: Vec<Tensor>, outputs: Vec<Tensor>, function: Py<PyAny>) => autodiff::with_rule(&inputs, &outputs, rule(function));
+        add_hook(input: Tensor, function: Py<PyAny>) => autodiff::add_hook(&input, rule(function));
+        @inner recompute(function: Py<PyAny>) => recomputed(&function);
         pause_tracing() => done(pause());
         resume_tracing(number: u64) => done(is_open(number).then(|| resume(number)).is_some());
         is_paused() => done(PAUSES.with_borrow(|pauses| !pauses.is_empty()));
@@ -158,6 +202,8 @@ mod functions {
         set_capture(enabled: bool) => done(capture::set_enabled(enabled));
         is_capture_enabled() => done(capture::is_enabled());
         identity(input: Tensor) => done((input.id(), input.version()));
+        identical(a: Tensor, b: Tensor) => is_identical(&a, &b);
+        exit_with_failure() => fail_at_exit();
         thread_count() => done(runtime::thread_count());
         set_thread_count(count: usize) => set_threads(count);
         instruction_set() => done(runtime::instruction_set());

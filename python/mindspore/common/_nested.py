@@ -21,6 +21,11 @@ def tensors_in(value: Any) -> list[Tensor]:
     return [tensor for item in value for tensor in tensors_in(item)]
 
 
+def as_tuple(value: Any) -> tuple[Any, ...]:
+    """The items of a tuple or a list, or else the value alone."""
+    return tuple(value) if isinstance(value, (tuple, list)) else (value,)
+
+
 def sequence_like(model: Any, items: list[Any]) -> Any:
     """`items` in a sequence of the class of `model`."""
     if hasattr(model, "_fields"):

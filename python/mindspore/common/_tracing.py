@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import copy
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from mindspore._native import Recording, arithmetic, engine
+from mindspore._native import Recording, arithmetic, creation, engine
+from mindspore.common import _hooks
 from mindspore.common._nested import snapshot, tensors_in, with_tensors
 from mindspore.common.api import _call_in_mode, _Mutable
 from mindspore.common.parameter import Parameter
@@ -28,6 +31,19 @@ def main_output(output: Any, has_aux: bool) -> Any:
     return output[0]
 
 
+def _stand_in(given: Tensor, leaf: Tensor, weights: Sequence[Tensor]) -> Tensor:
+    """The leaf with the hooks of the argument that it replaces, and as a Parameter if that is one."""
+    hooks = getattr(given, "_gradient_hooks", None)
+    if hooks and not any(given is weight for weight in weights):
+        _hooks.attach(leaf, hooks)
+    if not isinstance(given, Parameter):
+        return leaf
+    twin = copy.copy(given)
+    twin._become(leaf)
+    twin._gradient_hooks = None
+    return twin
+
+
 def trace(
     function: Callable[..., Any],
     args: Arguments,
@@ -44,11 +60,16 @@ def trace(
 
     def forward(leaves: tuple[Tensor, ...]) -> tuple[list[Tensor], Any]:
         if leaves:
-            values, supply = [*args, *kwargs.values()], iter(leaves)
+            pairs = [(given, _stand_in(given, leaf, weights)) for given, leaf in zip(inputs, leaves, strict=True)]
+            twins = [(given, twin, engine.identity(twin)) for given, twin in pairs if isinstance(given, Parameter)]
+            values, supply = [*args, *kwargs.values()], (leaf for _, leaf in pairs)
             for position in positions:
                 values[position] = with_tensors(values[position], supply)
             keywords = dict(zip(kwargs, values[len(args) :], strict=True))
             output = _call_in_mode(function, tuple(values[: len(args)]), keywords)
+            for parameter, twin, identity in twins:
+                if engine.identity(twin) != identity:
+                    parameter.set_data(twin)
         else:
             output = _call_in_mode(function, args, kwargs)
         outputs = tensors_in(main_output(output, has_aux))
@@ -81,9 +102,7 @@ def seeds_for(output: Any, sens: Any) -> list[Tensor | None]:
 
 
 def _fingerprint(value: Any) -> Any:
-    """Compares equal as long as `value` holds the same objects, and no tensor in it has been written to."""
-    if isinstance(value, Tensor):
-        return engine.identity(value)
+    """Compares equal as long as `value` holds the same objects."""
     if isinstance(value, dict):
         value = list(value.items())
     if isinstance(value, (tuple, list)):
@@ -99,15 +118,24 @@ class KeptCall:
     ) -> None:
         given = (*args, *kwargs.values())
         positions = [position for position, argument in enumerate(given) if is_differentiable(argument)]
-        self.output, self._recording, _ = trace(function, args, kwargs, positions, weights)
-        # Holding the objects keeps their identities from being reused.
-        self._given, self._weights = (args, kwargs), weights
-        self._fingerprint = _fingerprint((args, kwargs)), list(map(engine.identity, weights))
-        self._input_targets: dict[int, range] = {}
-        end = len(weights)
+        # A Parameter arrives as itself, unless its use as this argument must be told apart from another.
+        uses = Counter(map(id, (*weights, *tensors_in(given))))
+        own = [at for at in positions if isinstance(given[at], Parameter) and uses[id(given[at])] == 1]
+        own = [at for at in own if not given[at]._gradient_hooks]
+        positions = [position for position in positions if position not in own]
+        self._input_targets = {at: range(place, place + 1) for place, at in enumerate(own, len(weights))}
+        watched = {id(tensor): tensor for tensor in (*weights, *(given[at] for at in own))}
+        watched |= {id(tensor): tensor for tensor in tensors_in(given) if isinstance(tensor, Parameter)}
+        self._weights = list(watched.values())
+        self.output, self._recording, _ = trace(function, args, kwargs, positions, self._weights)
+        end = len(watched)
         for position in positions:
             start, end = end, end + len(tensors_in(given[position]))
             self._input_targets[position] = range(start, end)
+        # Holding the objects keeps their identities from being reused.
+        self._given, self._fingerprint = (args, kwargs), _fingerprint((args, kwargs))
+        # Only the values tell a read through NumPy from a write. A copy costs nothing until one of the two happens.
+        self._values = [(tensor, creation.stop_gradient(tensor)) for tensor in (*weights, *tensors_in(given))]
 
     def hand_over_output(self) -> Any:
         """The output, which the caller is free to write to."""
@@ -119,8 +147,9 @@ class KeptCall:
     ) -> list[int] | None:
         """Where the wanted gradients are in the recording, or None if this call cannot give them."""
         places = {id(weight): place for place, weight in enumerate(self._weights)}
-        is_same = self._fingerprint == (_fingerprint((args, kwargs)), list(map(engine.identity, self._weights)))
-        if not is_same or any(id(weight) not in places for weight in weights):
+        if self._fingerprint != _fingerprint((args, kwargs)) or any(id(weight) not in places for weight in weights):
+            return None
+        if not all(engine.identical(tensor, value) for tensor, value in self._values):
             return None
         return [places[id(weight)] for weight in weights] + [t for at in positions for t in self._input_targets[at]]
 

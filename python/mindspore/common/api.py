@@ -11,12 +11,16 @@ from typing import Any, TypeVar
 
 from mindspore import context
 from mindspore._native import Type, captured, creation
+from mindspore._paths import add_paths
 from mindspore.common._nested import map_tensors, sequence_like, snapshot
 from mindspore.common.parameter import Parameter, ParameterTuple
+from mindspore.common.symbol import Symbol
 from mindspore.common.tensor import Tensor
 from mindspore.context import _thread
 
-__all__ = ["JitConfig", "constexpr", "jit", "jit_class", "lazy_inline", "mutable", "no_inline"]
+__all__ = ["JitConfig", "Symbol", "constexpr", "jit", "jit_class", "lazy_inline", "mutable", "no_inline", "run_check"]
+
+add_paths("mindspore.common", {"": "generator jit_config lazy_inline mutable no_inline recompute"})
 
 _T = TypeVar("_T")
 
@@ -107,6 +111,13 @@ def no_inline(fn: Any = None) -> Any:
 def lazy_inline(fn: Any = None, attrs: str | list[str] | None = None, policy: str | None = None) -> Any:
     """A hint to MindSpore's compiler. Returns the function."""
     return lazy_inline if fn is None else fn
+
+
+def run_check() -> None:
+    """Multiplies two tensors to check the installation, and says so."""
+    if (result := jit(lambda x: x @ x)(Tensor([[1.0, 2.0], [3.0, 4.0]])).tolist()) != [[7, 10], [15, 22]]:
+        raise RuntimeError(f"run_check: a matrix product came out wrong, as {result}")
+    print("rustspore is installed, and computes correctly on the CPU.")
 
 
 class JitConfig:

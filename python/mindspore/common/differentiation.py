@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Literal
 
 from mindspore._native import captured, creation, engine
-from mindspore.common._nested import map_tensors, tensors_in, with_tensors
+from mindspore.common._hooks import hooked
+from mindspore.common._nested import as_tuple, map_tensors, tensors_in, with_tensors
 from mindspore.common._tracing import Arguments, KeptCall, Keywords, is_differentiable, main_output, seeds_for, trace
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
 
-__all__ = ["_no_grad", "get_grad", "grad", "jvp", "recompute", "value_and_grad", "vjp"]
+__all__ = ["_no_grad", "get_grad", "grad", "jacfwd", "jacrev", "jvp", "recompute", "value_and_grad", "vjp"]
 
 Positions = int | tuple[int, ...] | None
 Weights = Parameter | Sequence[Parameter] | None
@@ -54,11 +55,7 @@ def _weight_gradients(weights: Sequence[Parameter], gradients: Sequence[Tensor])
         if not weight._requires_grad:
             results.append(creation.zeros(weight.shape, weight.dtype))
             continue
-        gradient = next(supply)
-        for hook in tuple(weight._gradient_hooks or ()):
-            replacement = hook.function(gradient)
-            gradient = gradient if replacement is None else replacement
-        results.append(gradient)
+        results.append(hooked(next(supply), weight._gradient_hooks))
     return tuple(results)
 
 
@@ -235,10 +232,18 @@ def recompute(
     context_fn: Callable[[], Any] | None = None,
     **kwargs: Any,
 ) -> Any:
-    """Calls the cell `block` once as if `Cell.recompute` had been set on it."""
-    if not hasattr(block, "_call_recomputed"):
-        raise TypeError(f"recompute: 'block' must be a Cell, got {type(block).__name__}")
-    return block._call_recomputed(None if use_reentrant else context_fn, args, kwargs)
+    """Calls the cell or function `block` once as if `Cell.recompute` had been set on it."""
+    if not callable(block):
+        raise TypeError(f"recompute: 'block' must be a Cell or a function, got {type(block).__name__}")
+    return _call_recomputed(None if use_reentrant else context_fn, block, args, kwargs)
+
+
+def _call_recomputed(
+    context_fn: Callable[[], Any] | None, function: Callable[..., Any], args: Arguments, kwargs: Keywords
+) -> Any:
+    # The second run repeats the ops of the first and no Python, so it has no use for the second context.
+    with context_fn()[0] if context_fn else contextlib.nullcontext():
+        return engine.recompute(lambda: function(*args, **kwargs))
 
 
 def _check_tensors(call: str, name: str, values: Sequence[Any]) -> None:
@@ -278,25 +283,70 @@ def vjp(fn: Callable[..., Any], *inputs: Any, weights: Weights = None, has_aux: 
     return _with_aux(output, products, has_aux)
 
 
+def _linearized(call: str, fn: Callable[..., Any], inputs: Any, has_aux: bool) -> tuple[Any, Callable[..., Any]]:
+    """`fn(*inputs)`, and a function from vectors to Jacobian-vector products."""
+    args = as_tuple(inputs)
+    _check_tensors(call, "inputs", args)
+    shapes = [tensor.shape for tensor in tensors_in(args)]
+    output, recording, _ = trace(fn, args, {}, range(len(args)), (), has_aux)
+    transposed = recording.transposed()
+
+    def products(*v: Any) -> Any:
+        _check_tensors(call, "v", v)
+        if (given := [tensor.shape for tensor in tensors_in(v)]) != shapes:
+            raise ValueError(f"{call}: 'v' must have the shapes of 'inputs', {shapes}, got {given}")
+        return with_tensors(main_output(output, has_aux), transposed.gradients(tensors_in(v), keep=True))
+
+    return output, products
+
+
 def jvp(fn: Callable[..., Any], inputs: Any, v: Any, has_aux: bool = False) -> tuple[Any, ...]:
     """`fn(*inputs)` and the product of its Jacobian with `v`, which has the structure of `inputs`.
 
     With `has_aux`, only the first output counts, and the others follow as a third result.
     """
     _check_flags("jvp", has_aux=has_aux)
-    args, vectors = (tuple(value) if isinstance(value, (tuple, list)) else (value,) for value in (inputs, v))
-    _check_tensors("jvp", "inputs", args)
-    _check_tensors("jvp", "v", vectors)
-    shapes, vector_shapes = ([tensor.shape for tensor in tensors_in(values)] for values in (args, vectors))
-    if shapes != vector_shapes:
-        raise ValueError(f"jvp: 'v' must have the shapes of 'inputs', {shapes}, got {vector_shapes}")
 
     def run() -> tuple[Any, ...]:
-        output, recording, _ = trace(fn, args, {}, range(len(args)), (), has_aux)
-        main = main_output(output, has_aux)
-        # The vector-Jacobian product is linear in its vector, so its own such product is the one wanted.
-        anywhere = [creation.ones(tensor.shape, tensor.dtype) for tensor in tensors_in(main)]
-        _, transposed = engine.trace(lambda seeds: (recording.gradients(seeds), None), anywhere, ())
-        return _with_aux(output, with_tensors(main, transposed.gradients(tensors_in(vectors))), has_aux)
+        output, products = _linearized("jvp", fn, inputs, has_aux)
+        return _with_aux(output, products(*as_tuple(v)), has_aux)
 
     return captured(run, (), {})
+
+
+def _jacobian(call: str, fn: Callable[..., Any], grad_position: Any, has_aux: bool) -> Callable[..., Any]:
+    if not callable(fn):
+        raise TypeError(f"{call}: 'fn' must be a function or a Cell, got {type(fn).__name__}")
+    if grad_position is None:
+        raise TypeError(f"{call}: 'grad_position' must be an int or a tuple of ints, got None")
+    _check_flags(call, has_aux=has_aux)
+    positions = _checked_positions(call, grad_position, None) or ()
+
+    def run(*args: Any) -> Any:
+        if max(positions) >= len(args):
+            raise ValueError(
+                f"{call}: 'grad_position' must be below the number of inputs, {len(args)}, got {max(positions)}"
+            )
+        inputs = tuple(args[position] for position in positions)
+        _check_tensors(call, "inputs", inputs)
+        output, recording, _ = trace(fn, args, {}, positions, (), has_aux)
+        rows = iter(recording.jacobians(call == "jacfwd"))
+        layout = inputs[0] if len(inputs) == 1 else inputs
+        jacobian = map_tensors(lambda _: with_tensors(layout, next(rows)), main_output(output, has_aux))
+        return _with_aux(output, jacobian, has_aux)[1:] if has_aux else jacobian
+
+    return lambda *args: captured(run, args, {})
+
+
+def jacrev(fn: Callable[..., Any], grad_position: int | tuple[int, ...] = 0, has_aux: bool = False) -> Any:
+    """A function that gives the Jacobians of `fn`, by output and then by input, with one pass per output element.
+
+    Each has the axes of the output and then those of the input. With `has_aux`, only the first output counts, and
+    the result is `(jacobians, other_outputs)`.
+    """
+    return _jacobian("jacrev", fn, grad_position, has_aux)
+
+
+def jacfwd(fn: Callable[..., Any], grad_position: int | tuple[int, ...] = 0, has_aux: bool = False) -> Any:
+    """Like `jacrev`, with one pass per input element."""
+    return _jacobian("jacfwd", fn, grad_position, has_aux)

@@ -9,35 +9,13 @@ from typing import Any
 
 from mindspore import _native
 from mindspore._native import arithmetic, creation, indexing
+from mindspore.common._hooks import HookHandle, lasting_hooks
 from mindspore.common.tensor import Tensor
 
 __all__ = ["Parameter", "ParameterTuple"]
 
 _UNNAMED = "Parameter#"
 _serial_numbers = itertools.count(1)
-
-
-class HookHandle:
-    """Keeps a hook in a list of hooks until `remove` is called."""
-
-    def __init__(self, hooks: list[HookHandle], function: Callable[..., Any], prepend: bool = False, **options: bool):
-        if not callable(function):
-            raise TypeError(f"a hook must be callable, got {function!r}")
-        self.function = function
-        self.options = options
-        self._hooks = hooks
-        hooks.insert(0 if prepend else len(hooks), self)
-
-    def remove(self) -> None:
-        """Stops the hook from being called."""
-        if self in self._hooks:
-            self._hooks.remove(self)
-
-    def __enter__(self) -> HookHandle:
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self.remove()
 
 
 def _flag(name: str, value: object) -> bool:
@@ -155,9 +133,7 @@ class Parameter(Tensor):
 
     def register_hook(self, hook_fn: Callable[[Tensor], Tensor | None]) -> HookHandle:
         """Calls `hook_fn` with each gradient of this weight. What it returns, unless None, replaces the gradient."""
-        if self._gradient_hooks is None:
-            self._gradient_hooks = []
-        return HookHandle(self._gradient_hooks, hook_fn)
+        return HookHandle(lasting_hooks(self), hook_fn)
 
     def __repr__(self) -> str:
         return (

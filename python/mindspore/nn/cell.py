@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 
 from mindspore import _native, context
 from mindspore._native import Type, arithmetic, captured, creation, engine
+from mindspore.common._hooks import HookHandle
 from mindspore.common._tracing import Arguments, KeptCall, Keywords
 from mindspore.common.api import JitConfig, _call_as_graph, _call_in_mode
-from mindspore.common.parameter import HookHandle, Parameter, ParameterTuple
+from mindspore.common.parameter import Parameter, ParameterTuple
 from mindspore.common.tensor import Tensor
 from mindspore.nn import _interception, _state
 from mindspore.nn._interception import Hooks
@@ -102,10 +103,8 @@ class Cell:
             run = functools.partial(lambda run, /, *args, **kwargs: _call_as_graph(run, args, kwargs), run)
         if self.requires_grad and not is_tracing and not engine.is_paused():
             self._kept_call = None
-            # A traced call works on copies of its arguments, and a Parameter must arrive as itself.
-            if not any(isinstance(argument, Parameter) for argument in (*args, *kwargs.values())):
-                self._kept_call = kept = KeptCall(run, args, kwargs, self.trainable_params())
-                return kept.hand_over_output()
+            self._kept_call = kept = KeptCall(run, args, kwargs, self.trainable_params())
+            return kept.hand_over_output()
         return _call_in_mode(run, args, kwargs)
 
     def compile(self, *args: Any, **kwargs: Any) -> None:
@@ -444,18 +443,13 @@ class Cell:
         parallel_optimizer_comm_recompute: bool = False,
         recompute_slice_activation: bool = False,
     ) -> None:
-        """Saves memory by running the cell again in the backward pass, instead of keeping its activations.
+        """Saves memory by running the cell's ops again in the backward pass, instead of keeping its activations.
 
-        Gradients reach the arguments and the cell's own parameters only. Unless `use_reentrant` is set,
-        `context_fn()` gives a context manager for each of the two runs. The other arguments have no effect.
+        `construct` itself runs once. Unless `use_reentrant` is set, it does so in the first of the two context
+        managers that `context_fn()` gives. The other arguments have no effect.
         """
         self._recomputation = functools.partial(_interception.with_recomputation, None if use_reentrant else context_fn)
         self._is_intercepted = True
-
-    def _call_recomputed(self, context_fn: Callable[[], Any] | None, args: Arguments, kwargs: Keywords) -> Any:
-        if not engine.is_tracing():
-            return self(*args, **kwargs)
-        return _interception.with_recomputation(context_fn, self, self, *args, **kwargs)
 
     def set_inputs(self, *inputs: Any, **kwargs: Any) -> None:
         """Declares the dtypes and shapes of the inputs, by position or name. GRAPH_MODE checks calls against them."""

@@ -8,13 +8,17 @@ from collections.abc import Callable
 from typing import Any, Literal, TypeVar
 
 from mindspore._native import Type, captured
+from mindspore.common._rules import custom_vjp
 from mindspore.common.api import constexpr
+from mindspore.common.derivatives import derivative, jet, linearize
 from mindspore.common.differentiation import (
     GradientFunction,
     Weights,
     _check_flags,
     get_grad,
     grad,
+    jacfwd,
+    jacrev,
     jvp,
     value_and_grad,
     vjp,
@@ -32,9 +36,15 @@ __all__ = [
     "MultitypeFuncGraph",
     "Partial",
     "constexpr",
+    "custom_vjp",
+    "derivative",
     "get_grad",
     "grad",
+    "jacfwd",
+    "jacrev",
+    "jet",
     "jvp",
+    "linearize",
     "partial",
     "value_and_grad",
     "vjp",

@@ -1,3 +1,204 @@
-"""Loops, and operators that users define."""
+"""Loops, printing, gradient hooks, and operators that users define."""
 
-__all__: list[str] = []
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from mindspore._native import Type, arrays, captured, creation, engine
+from mindspore.common._nested import as_tuple, snapshot, tensors_in, with_tensors
+from mindspore.common._rules import call_with_bprop
+from mindspore.common._tracing import seeds_for
+from mindspore.common.tensor import Tensor
+from mindspore.ops.primitives.base import Primitive, typed
+
+__all__ = [
+    "Custom", "ForiLoop", "HookBackward", "InsertGradientOf", "Morph", "Print", "Scan", "WhileLoop", "print_",
+]  # fmt: skip
+
+Function = Callable[..., Any]
+
+
+def _function(operator: Primitive, name: str, value: Function) -> Function:
+    if not callable(value):
+        raise TypeError(f"{operator.name}: '{name}' must be a function, got {value!r}")
+    return value
+
+
+class WhileLoop(Primitive):
+    """Replaces a value by `loop_func(value)` for as long as `cond_func(value)` holds."""
+
+    def __call__(self, cond_func: Function, loop_func: Function, init_val: Any) -> Any:
+        holds, step = _function(self, "cond_func", cond_func), _function(self, "loop_func", loop_func)
+
+        def run(value: Any) -> Any:
+            while holds(value):
+                value = step(value)
+            return value
+
+        return captured(run, (init_val,), {})
+
+
+class ForiLoop(Primitive):
+    """Replaces a value by `loop_func(i, value)` for each `i` in `[lower, upper)`. `unroll` has no effect."""
+
+    def __call__(
+        self, lower: int | Tensor, upper: int | Tensor, loop_func: Function, init_val: Any, unroll: bool = True
+    ) -> Any:
+        start, stop = typed(self, "lower", lower, int, Tensor), typed(self, "upper", upper, int, Tensor)
+        step = _function(self, "loop_func", loop_func)
+        typed(self, "unroll", unroll, bool)
+
+        def run(value: Any) -> Any:
+            for index in range(start, stop):
+                value = step(Tensor(index, start.dtype) if isinstance(start, Tensor) else index, value)
+            return value
+
+        return captured(run, (init_val,), {})
+
+
+class Scan(Primitive):
+    """Runs `carry, y = loop_func(carry, x)` over `xs`, or `length` times with None, and gives `(carry, ys)`.
+
+    `unroll` has no effect.
+    """
+
+    def __call__(
+        self, loop_func: Function, init: Any, xs: Sequence[Any] | None, length: int | None = None, unroll: bool = True
+    ) -> tuple[Any, list[Any]]:
+        step = _function(self, "loop_func", loop_func)
+        typed(self, "xs", xs, tuple, list, Tensor, type(None))
+        typed(self, "length", length, int, *(() if xs is None else (type(None),)))
+        typed(self, "unroll", unroll, bool)
+        if xs is not None and length not in (None, len(xs)):
+            raise ValueError(f"Scan: 'length' must be that of 'xs', {len(xs)}, got {length}")
+
+        def run(carry: Any) -> tuple[Any, list[Any]]:
+            ys = []
+            for x in [None] * (length or 0) if xs is None else xs:
+                result = step(carry, x)
+                if not isinstance(result, (tuple, list)) or len(result) != 2:
+                    raise ValueError(f"Scan: 'loop_func' must return a pair (carry, y), got {result!r:.100}")
+                carry = result[0]
+                # The next step may write to the carry, which is often `y` too.
+                ys.append(snapshot(result[1]))
+            return carry, ys
+
+        return captured(run, (init,), {})
+
+
+def print_(*input_x: Any) -> None:
+    """Prints each argument on a line of its own, tensors with their shape and dtype."""
+    for value in input_x:
+        print(repr(value) if isinstance(value, Tensor) else value)
+
+
+class Print(Primitive):
+    """See `ops.print_`."""
+
+    __call__ = staticmethod(print_)
+
+
+def _with_gradient_through(value: Any, change: Function) -> Any:
+    """`value`, whose gradient, which has its structure, is replaced by what `change` returns unless that is None."""
+
+    def rule(gradients: tuple[Tensor, ...]) -> Sequence[Tensor | None]:
+        replacement = change(with_tensors(value, gradients))
+        return gradients if replacement is None else seeds_for(value, replacement)
+
+    tensors = tensors_in(value)
+    return with_tensors(value, engine.with_rule(tensors, tensors, rule)) if engine.is_tracing() else value
+
+
+class InsertGradientOf(Primitive):
+    """Gives its input back, and passes the gradient through `f`."""
+
+    def __init__(self, f: Function) -> None:
+        self.f = _function(self, "f", f)
+
+    def __call__(self, input_x: Any) -> Any:
+        return _with_gradient_through(input_x, self.f)
+
+
+class HookBackward(Primitive):
+    """Gives its inputs back, and calls `hook_fn` with a tuple of their gradients, which it may return anew."""
+
+    def __init__(self, hook_fn: Function, cell_id: str = "") -> None:
+        self.hook_fn, self.cell_id = _function(self, "hook_fn", hook_fn), typed(self, "cell_id", cell_id, str)
+
+    def __call__(self, *inputs: Any) -> Any:
+        outputs = _with_gradient_through(inputs, self.hook_fn)
+        return outputs[0] if len(outputs) == 1 else outputs
+
+
+class Morph(Primitive):
+    """An operator that calls `fn`, with gradients from `bprop_fn(*inputs, out, dout)` if that is given.
+
+    `infer_shape` and `infer_dtype` are not called, as the result of `fn` has both.
+    """
+
+    def __init__(
+        self, fn: Function, infer_shape: Function, infer_dtype: Function, bprop_fn: Function | None = None
+    ) -> None:
+        self.fn = _function(self, "fn", fn)
+        self.bprop_fn = None if bprop_fn is None else _function(self, "bprop_fn", bprop_fn)
+
+    def __call__(self, *inputs: Any) -> Any:
+        if self.bprop_fn is None:
+            return self.fn(*inputs)
+        return call_with_bprop(self.name, self.fn, self.bprop_fn, inputs, {})
+
+
+class Custom(Primitive):
+    """An operator that calls `func` with NumPy arrays. `bprop(*inputs, out, dout)` gives its gradients.
+
+    `out_shape` and `out_dtype` describe the result, with a tuple for several. Each is a value, or a function of
+    the inputs' shapes or dtypes. `reg_info` has no effect.
+    """
+
+    def __init__(
+        self,
+        func: Function,
+        out_shape: Any = None,
+        out_dtype: Any = None,
+        func_type: str = "pyfunc",
+        bprop: Function | None = None,
+        reg_info: Any = None,
+    ) -> None:
+        if func_type != "pyfunc":
+            error = NotImplementedError if func_type == "aot" else ValueError
+            raise error(f"Custom: 'func_type' must be 'pyfunc', as compiled operators cannot load, got {func_type!r}")
+        self.func, self.func_type = _function(self, "func", func), func_type
+        self.out_shape = out_shape if callable(out_shape) else typed(self, "out_shape", out_shape, tuple, list)
+        self.out_dtype = out_dtype if callable(out_dtype) else typed(self, "out_dtype", out_dtype, Type, tuple, list)
+        self._bprop = self._no_bprop if bprop is None else _function(self, "bprop", bprop)
+
+    def __call__(self, *inputs: Any) -> Any:
+        return call_with_bprop(self.name, self._run, self._bprop, inputs, {})
+
+    def _no_bprop(self, *args: Any) -> Any:
+        raise RuntimeError(f"Custom: a gradient needs 'bprop', which was not given for {self.func!r}")
+
+    def _run(self, *inputs: Any) -> Any:
+        def described(description: Any, attribute: str) -> Any:
+            if isinstance(description, (Type, tuple, list)):
+                return description
+            return description(*(getattr(x, attribute) if isinstance(x, Tensor) else x for x in inputs))
+
+        shapes, dtypes = described(self.out_shape, "shape"), described(self.out_dtype, "dtype")
+        # The arrays are copies, so that `func` is free to write to them.
+        result = self.func(*(arrays.asnumpy(creation.copy(x)) if isinstance(x, Tensor) else x for x in inputs))
+        if isinstance(dtypes, Type):
+            return self._output(result, shapes, dtypes)
+        if not len(results := as_tuple(result)) == len(shapes) == len(dtypes):
+            raise ValueError(f"Custom: got {len(results)} results for {len(shapes)} shapes and {len(dtypes)} dtypes")
+        return tuple(map(self._output, results, shapes, dtypes))
+
+    @staticmethod
+    def _output(result: Any, shape: Sequence[int], dtype: Type) -> Tensor:
+        output = Tensor(np.asarray(result), dtype)
+        if len(shape) != output.ndim or any(a not in (-1, b) for a, b in zip(shape, output.shape, strict=True)):
+            raise ValueError(f"Custom: 'func' must return the shape of 'out_shape', {tuple(shape)}, got {output.shape}")
+        return output

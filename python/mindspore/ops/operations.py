@@ -1,5 +1,20 @@
 """The operator classes of `mindspore.ops`, conventionally imported as `P`."""
 
+from mindspore._paths import add_paths
 from mindspore.ops.composite import *  # noqa: F403
+from mindspore.ops.control import *  # noqa: F403
 from mindspore.ops.neural import *  # noqa: F403
 from mindspore.ops.primitives import *  # noqa: F403
+
+add_paths(
+    "mindspore.ops",
+    {
+        "": "auto_generate composite function functional operations primitive",
+        "composite": "base math_ops multitype_ops",
+        "function": "array_func clip_func debug_func grad image_func linalg_func math_func nn_func other_func "
+        "parameter_func random_func spectral_func",
+        "function.grad": "grad_func",
+        "operations": "array_ops control_ops custom_ops debug_ops image_ops linalg_ops manually_defined math_ops "
+        "nn_ops other_ops random_ops spectral_ops",
+    },
+)

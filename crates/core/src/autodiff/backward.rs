@@ -3,12 +3,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::Trace;
+use super::recompute::{Segment, Source};
 use super::tape::{Derivative, Entry, Kept, Var};
+use super::{Rule, Trace};
 use crate::check::Tuple;
-use crate::value::Meta;
+use crate::value::{Meta, Value};
 use crate::{Layout, Result, Tensor, capture, check, ensure, ops};
 
 /// A contribution to the gradient of one input.
@@ -34,23 +36,30 @@ pub(crate) fn grads<const N: usize>(gradients: [Option<Tensor>; N]) -> Result<Gr
 pub(crate) struct Saved<'a> {
     entry: &'a Entry,
     needs: &'a [bool],
-}
-
-fn tensor(kept: &Kept) -> Tensor {
-    Tensor::from_value(kept.value.clone().expect("the primitive keeps what its gradient reads"))
+    /// The results of the entry's segment, if it has one.
+    replayed: &'a [Option<Value>],
 }
 
 impl Saved<'_> {
+    fn tensor(&self, kept: &Kept) -> Tensor {
+        let value = kept.source.as_ref().and_then(|source| match source {
+            Source::Given(value) => Some(value),
+            Source::Result(number) => self.replayed[*number].as_ref(),
+        });
+        let cell = value.expect("the primitive keeps what its gradient reads").cell.clone();
+        Tensor::from_value(Value { cell, var: kept.var })
+    }
+
     pub(crate) fn input_count(&self) -> usize {
         self.needs.len()
     }
 
     pub(crate) fn input(&self, index: usize) -> Tensor {
-        tensor(&self.entry.inputs[index])
+        self.tensor(&self.entry.inputs[index])
     }
 
     pub(crate) fn output(&self, index: usize) -> Tensor {
-        tensor(&self.entry.outputs[index])
+        self.tensor(&self.entry.outputs[index])
     }
 
     pub(crate) fn meta(&self, input: usize) -> &Meta {
@@ -74,7 +83,8 @@ impl Saved<'_> {
         decomposition: impl FnOnce(&[Tensor]) -> Result<Tensor>,
     ) -> Result<Grads> {
         let mut trace = Trace::begin();
-        let leaves = self.entry.inputs.iter().map(|input| trace.leaf(&tensor(input))).collect::<Result<Vec<_>>>()?;
+        let leaves =
+            self.entry.inputs.iter().map(|input| trace.leaf(&self.tensor(input))).collect::<Result<Vec<_>>>()?;
         let output = decomposition(&leaves)?;
         let gradients = trace.finish(&[output])?.gradients(&[Some(dy.clone())])?;
         Ok(gradients.into_iter().map(|gradient| Some(Grad::Whole(gradient))).collect())
@@ -133,8 +143,15 @@ impl Sum {
         self.add_whole(sum)
     }
 
-    fn total(&mut self, meta: &Meta) -> Result<Option<Tensor>> {
+    /// The finished sum, after `hooks` have had their turns.
+    fn total(&mut self, meta: &Meta, hooks: Option<Vec<Rule>>) -> Result<Option<Tensor>> {
         self.merge_slices(meta)?;
+        for hook in hooks.into_iter().flatten() {
+            let Some(gradient) = &self.whole else { break };
+            if let Some(replacement) = hook(&[gradient.copy()?])?.pop().flatten() {
+                self.whole = Some(fitted(&replacement, meta)?);
+            }
+        }
         Ok(self.whole.clone())
     }
 }
@@ -176,7 +193,12 @@ impl Recording {
         let mut is_needed = vec![false; vars.len()];
         targets.iter().filter_map(|target| place(target.0)).for_each(|at| is_needed[at] = true);
         let is_target = is_needed.clone();
+        let mut hooks = FxHashMap::<usize, Vec<Rule>>::default();
         entries.retain(|entry| {
+            if let Derivative::Hook(hook) = &entry.derivative {
+                place(entry.inputs[0].var).inspect(|&at| hooks.entry(at).or_default().push(hook.clone()));
+                return false;
+            }
             let needed = entry.inputs.iter().filter_map(|input| place(input.var)).any(|at| is_needed[at]);
             entry.outputs.iter().filter_map(|output| place(output.var)).for_each(|at| is_needed[at] |= needed);
             needed
@@ -190,6 +212,8 @@ impl Recording {
                 sums[at].add_whole(seed.cast(meta.dtype)?.expanded(&meta.shape)?)?;
             }
         }
+        let mut hooks_at = |at: usize| if hooks.is_empty() { None } else { hooks.remove(&at) };
+        let (mut segment, mut replayed) = (None::<Arc<Segment>>, Vec::new());
         // Each entry is dropped as soon as it has been used, which frees what it kept.
         while let Some(entry) = entries.pop() {
             let mut dys = SmallVec::<[Option<Tensor>; 2]>::new();
@@ -198,7 +222,7 @@ impl Recording {
                     dys.push(None);
                     continue;
                 };
-                dys.push(sums[at].total(&output.meta)?);
+                dys.push(sums[at].total(&output.meta, hooks_at(at))?);
                 if !is_target[at] {
                     sums[at] = Sum::default();
                 }
@@ -206,13 +230,18 @@ impl Recording {
             if dys.iter().all(Option::is_none) {
                 continue;
             }
+            if segment.as_ref().map(Arc::as_ptr) != entry.segment.as_ref().map(Arc::as_ptr) {
+                replayed.clear();
+                segment = entry.segment.clone();
+                replayed = segment.as_ref().map_or(Ok(Vec::new()), |segment| segment.replay())?;
+            }
             let places: SmallVec<[_; 4]> =
                 entry.inputs.iter().map(|input| place(input.var).filter(|&at| is_needed[at])).collect();
             let needs: SmallVec<[_; 4]> = places.iter().map(Option::is_some).collect();
             let gradients = match (&entry.derivative, &dys[0]) {
                 (Derivative::Custom(rule), _) => custom(rule, &entry, &dys)?,
                 (Derivative::Primitive(primitive), Some(dy)) => {
-                    primitive.vjp(&Saved { entry: &entry, needs: &needs }, dy)?
+                    primitive.vjp(&Saved { entry: &entry, needs: &needs, replayed: &replayed }, dy)?
                 }
                 (_, dy) => grads([dy.clone()])?,
             };
@@ -223,7 +252,10 @@ impl Recording {
             }
         }
 
-        let total = |(var, meta): &(Var, Meta)| match place(*var).map(|at| sums[at].total(meta)).transpose()?.flatten()
+        let total = |(var, meta): &(Var, Meta)| match place(*var)
+            .map(|at| sums[at].total(meta, hooks_at(at)))
+            .transpose()?
+            .flatten()
         {
             Some(gradient) => gradient.copy(),
             None => Tensor::zeros(&meta.shape, meta.dtype),
@@ -232,7 +264,7 @@ impl Recording {
     }
 }
 
-fn custom(rule: &super::Rule, entry: &Entry, dys: &[Option<Tensor>]) -> Result<Grads> {
+fn custom(rule: &Rule, entry: &Entry, dys: &[Option<Tensor>]) -> Result<Grads> {
     // Copies, because the rule may write to what it is given.
     let given = |(dy, output): (&Option<Tensor>, &Kept)| match dy {
         Some(dy) => dy.copy(),
@@ -242,16 +274,20 @@ fn custom(rule: &super::Rule, entry: &Entry, dys: &[Option<Tensor>]) -> Result<G
     let count = entry.inputs.len();
     ensure!(gradients.len() == count, Value, "a gradient rule must return {count} gradients, got {}", gradients.len());
     let checked = |(gradient, input): (Option<Tensor>, &Kept)| {
-        let Some(gradient) = gradient.filter(|_| input.var != Var::NONE) else { return Ok(None) };
-        let (got, shape) = (gradient.shape(), &input.meta.shape);
-        ensure!(
-            got == &shape[..],
-            Value,
-            "a gradient rule returned shape {} for an input of shape {}",
-            Tuple(got),
-            Tuple(shape)
-        );
-        Ok(Some(Grad::Whole(gradient.cast(input.meta.dtype)?.copy()?)))
+        let gradient = gradient.filter(|_| input.var != Var::NONE);
+        gradient.map(|gradient| fitted(&gradient, &input.meta).map(Grad::Whole)).transpose()
     };
     gradients.into_iter().zip(&entry.inputs).map(checked).collect()
+}
+
+/// A user's gradient for a value, checked and safe from later writes.
+fn fitted(gradient: &Tensor, meta: &Meta) -> Result<Tensor> {
+    ensure!(
+        gradient.shape() == &meta.shape[..],
+        Value,
+        "a gradient rule returned shape {} for an input of shape {}",
+        Tuple(gradient.shape()),
+        Tuple(&meta.shape)
+    );
+    gradient.cast(meta.dtype)?.copy()
 }

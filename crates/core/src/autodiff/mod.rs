@@ -4,12 +4,15 @@
 //! ordinary ops, so an inner backward pass is taped for the outer trace, and derivatives nest to any order.
 
 mod backward;
+mod jacobian;
+mod recompute;
 mod tape;
 
 use std::sync::Arc;
 
 pub use backward::Recording;
 pub(crate) use backward::{Grad, Grads, Saved, grads};
+pub use recompute::recompute;
 pub use tape::{Paused, Trace, is_tracing, no_grad, pause};
 pub(crate) use tape::{Var, may_follow, record, traces_any, traces_into, watched_var};
 
@@ -27,6 +30,17 @@ pub fn with_rule(inputs: &[Tensor], outputs: &[Tensor], rule: Rule) -> Result<Ve
         tape::record_rule(rule, inputs, &mut outputs);
     }
     Ok(outputs.into_iter().map(Tensor::from_value).collect())
+}
+
+/// Passes the whole gradient of `tensor`, as it is now, through `hook`, whose `None` leaves it as it was.
+/// Returns false, and does nothing, if the tensor is not being traced.
+pub fn add_hook(tensor: &Tensor, hook: Rule) -> Result<bool> {
+    let value = [tensor.value()?];
+    let is_traced = traces_any(&value);
+    if is_traced {
+        tape::record_hook(hook, &value);
+    }
+    Ok(is_traced)
 }
 
 /// The result of `function(inputs)`, and the gradients of the sum of its elements: first those of `inputs`,

@@ -6,9 +6,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
 use rustc_hash::FxHashMap;
+use rustspore_kernels::elementwise::Op;
 use smallvec::{SmallVec, smallvec};
 
+use super::recompute::{Builder, Segment, Source};
 use super::{Recording, Rule};
+use crate::ops::elementwise::Elementwise;
 use crate::primitive::{Keeps, Primitive, Values};
 use crate::value::{Meta, Value};
 use crate::{DType, Result, Tensor, ensure};
@@ -33,12 +36,12 @@ impl Var {
 pub(super) struct Kept {
     pub(super) var: Var,
     pub(super) meta: Meta,
-    pub(super) value: Option<Value>,
+    pub(super) source: Option<Source>,
 }
 
 impl Kept {
-    fn new(value: &Value, keep: bool) -> Kept {
-        Kept { var: value.var, meta: value.meta().clone(), value: keep.then(|| value.clone()) }
+    fn new(value: &Value, source: Option<Source>) -> Kept {
+        Kept { var: value.var, meta: value.meta().clone(), source }
     }
 }
 
@@ -46,12 +49,15 @@ pub(super) enum Derivative {
     Identity,
     Primitive(Arc<dyn Primitive>),
     Custom(Rule),
+    /// Has no outputs, and applies to the whole gradient of its one input.
+    Hook(Rule),
 }
 
 pub(super) struct Entry {
     pub(super) derivative: Derivative,
     pub(super) inputs: SmallVec<[Kept; 2]>,
     pub(super) outputs: SmallVec<[Kept; 1]>,
+    pub(super) segment: Option<Arc<Segment>>,
 }
 
 #[derive(Default)]
@@ -60,12 +66,27 @@ struct Tape {
     entries: Vec<Arc<Entry>>,
     /// The weights being followed, by tensor. They are looked up here, not marked, so threads can share them.
     watched: FxHashMap<usize, Var>,
+    builder: Option<Builder>,
 }
 
 impl Tape {
     fn fresh_var(&mut self) -> Var {
         self.vars += 1;
         Var { tape: ACTIVE.get(), index: self.vars - 1 }
+    }
+
+    fn segment(&self) -> Option<Arc<Segment>> {
+        self.builder.as_ref().map(|builder| builder.segment.clone())
+    }
+
+    /// Bit `i` of `keeps` tells whether to hold on to value `i`.
+    fn kept<'a>(&'a self, values: &'a [Value], keeps: u8) -> impl Iterator<Item = Kept> + 'a {
+        let source = |value: &Value| match &self.builder {
+            Some(builder) => builder.keep(value),
+            None => Source::Given(value.clone()),
+        };
+        let is_kept = move |i: usize| keeps >> i.min(7) & 1 == 1;
+        values.iter().enumerate().map(move |(i, value)| Kept::new(value, is_kept(i).then(|| source(value))))
     }
 }
 
@@ -88,12 +109,18 @@ pub(crate) fn traces_any(values: &[Value]) -> bool {
     is_tracing() && values.iter().any(|value| value.var.is_traced())
 }
 
-/// Whether a result of `dtype` that is computed from `inputs` is taped. As in MindSpore, integers have gradients,
-/// but only if they come from integers that are traced.
+/// Whether a result of `dtype` that is computed from `inputs` has a gradient. As in MindSpore, integers have
+/// gradients, but only if they come from integers that are traced.
+#[inline]
+fn is_differentiable(inputs: &[Value], dtype: DType) -> bool {
+    let reaches = |input: &Value| dtype.is_inexact() || (dtype.is_integer() && input.meta().dtype.is_integer());
+    inputs.iter().any(|input| input.var.is_traced() && reaches(input))
+}
+
+/// Whether the tape must be told of a result of `dtype` that is computed from `inputs`.
 #[inline]
 pub(crate) fn traces_into(inputs: &[Value], dtype: DType) -> bool {
-    let reaches = |input: &Value| dtype.is_inexact() || (dtype.is_integer() && input.meta().dtype.is_integer());
-    is_tracing() && inputs.iter().any(|input| input.var.is_traced() && reaches(input))
+    is_tracing() && (is_differentiable(inputs, dtype) || TAPE.with_borrow(|tape| tape.builder.is_some()))
 }
 
 pub(crate) fn watched_var(tensor: &Tensor) -> Option<Var> {
@@ -110,20 +137,59 @@ fn push(derivative: Derivative, keeps: Keeps, inputs: &[Value], outputs: &mut [V
         for output in outputs.iter_mut().take(differentiable).filter(|output| output.meta().dtype != DType::Bool) {
             output.var = tape.fresh_var();
         }
-        let inputs = inputs.iter().enumerate().map(|(i, input)| Kept::new(input, keeps.inputs >> i.min(7) & 1 == 1));
-        let outputs =
-            outputs.iter().enumerate().map(|(i, output)| Kept::new(output, keeps.outputs >> i.min(7) & 1 == 1));
-        tape.entries.push(Arc::new(Entry { derivative, inputs: inputs.collect(), outputs: outputs.collect() }));
+        let (inputs, outputs) =
+            (tape.kept(inputs, keeps.inputs).collect(), tape.kept(outputs, keeps.outputs).collect());
+        tape.entries.push(Arc::new(Entry { derivative, inputs, outputs, segment: tape.segment() }));
     });
 }
 
+/// What the primitive keeps, less what only the gradient of a constant input would read.
+fn needed(primitive: &dyn Primitive, inputs: &[Value]) -> Keeps {
+    let (keeps, traced) = (primitive.keeps(), |input: usize| u8::from(inputs[input].var.is_traced()));
+    match primitive.downcast() {
+        Some(Elementwise(Op::Mul | Op::MulAdd)) => Keeps { inputs: traced(1) | traced(0) << 1, ..keeps },
+        Some(Elementwise(Op::Div | Op::Pow)) => Keeps { outputs: traced(1), ..keeps },
+        _ => keeps,
+    }
+}
+
 pub(crate) fn record(primitive: Arc<dyn Primitive>, inputs: Values, outputs: &mut [Value]) {
-    let keeps = primitive.keeps();
-    push(Derivative::Primitive(primitive), keeps, &inputs, outputs, 1);
+    let in_segment = TAPE.with_borrow_mut(|tape| {
+        tape.builder.as_mut().map(|builder| builder.add(primitive.clone(), &inputs, outputs)).is_some()
+    });
+    if !in_segment || is_differentiable(&inputs, outputs[0].meta().dtype) {
+        let keeps = needed(&*primitive, &inputs);
+        push(Derivative::Primitive(primitive), keeps, &inputs, outputs, 1);
+    }
+}
+
+pub(super) fn record_hook(hook: Rule, input: &[Value; 1]) {
+    push(Derivative::Hook(hook), Keeps::NOTHING, input, &mut [], 0);
 }
 
 pub(super) fn record_rule(rule: Rule, inputs: Values, outputs: &mut [Value]) {
     push(Derivative::Custom(rule), Keeps::NOTHING, &inputs, outputs, usize::MAX);
+}
+
+/// Ends the segment of the tape with this number when it is dropped.
+pub(super) struct OpenSegment(u32);
+
+impl Drop for OpenSegment {
+    fn drop(&mut self) {
+        if self.0 == ACTIVE.get() {
+            TAPE.with_borrow_mut(|tape| tape.builder.take());
+        }
+    }
+}
+
+/// Begins a segment, unless one is open or nothing is being traced.
+pub(super) fn open_segment() -> Option<OpenSegment> {
+    TAPE.with_borrow_mut(|tape| {
+        (is_tracing() && tape.builder.is_none()).then(|| {
+            tape.builder = Some(Builder::default());
+            OpenSegment(ACTIVE.get())
+        })
+    })
 }
 
 /// Taping stays off on its thread until this is dropped.
@@ -181,15 +247,16 @@ impl Trace {
 
     /// Gives `value` an identity of its own, through which outer traces still reach the one it had.
     fn renew(&mut self, value: &mut Value) {
-        let before = Kept::new(value, false);
+        let before = Kept::new(value, None);
         TAPE.with_borrow_mut(|tape| {
             value.var = if before.meta.dtype == DType::Bool { Var::NONE } else { tape.fresh_var() };
             if before.var.is_traced() {
-                let outputs = smallvec![Kept::new(value, false)];
+                let outputs = smallvec![Kept::new(value, None)];
                 tape.entries.push(Arc::new(Entry {
                     derivative: Derivative::Identity,
                     inputs: smallvec![before],
                     outputs,
+                    segment: tape.segment(),
                 }));
             }
         });

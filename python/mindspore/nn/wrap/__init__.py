@@ -1,5 +1,6 @@
 """Cells that wrap a network for training or evaluation."""
 
+from mindspore._paths import add_paths
 from mindspore.nn.wrap.cell_wrapper import (
     ForwardValueAndGrad,
     ParameterUpdate,
@@ -25,3 +26,15 @@ __all__ = [
     "WithGradCell",
     "WithLossCell",
 ]
+
+add_paths(
+    "mindspore.nn",
+    {
+        "": "layer loss metrics optim",
+        "layer": "activation basic channel_shuffle container conv dense embedding image math normalization padding "
+        "pooling rnn_cells rnns timedistributed transformer",
+        "loss": "loss",
+        "optim": "ada_grad adadelta adafactor adam adamax asgd ftrl lamb lars lazyadam momentum optimizer "
+        "proximal_ada_grad rmsprop rprop sgd",
+    },
+)

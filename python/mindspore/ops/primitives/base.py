@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import functools
+import inspect
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-__all__ = ["Primitive"]
+__all__ = ["Primitive", "PrimitiveWithCheck", "PrimitiveWithInfer", "prim_attr_register"]
 
 _Self = TypeVar("_Self", bound="Primitive")
 _T = TypeVar("_T")
@@ -19,10 +21,23 @@ def typed(operator: Primitive, name: str, value: _T, *types: type) -> _T:
     return value
 
 
+def _using_bprop(call: Any) -> Callable[..., Any]:
+    """The `__call__` of a class that has a `bprop`."""
+    # Imported late, as the gradient functions are built on modules that define operators.
+    from mindspore.common._rules import by_position, call_with_bprop
+
+    def ruled(self: Any, /, *args: Any, **kwargs: Any) -> Any:
+        function = call.__get__(self, type(self))
+        return call_with_bprop(self.name, function, self.bprop, *by_position(function, args, kwargs))
+
+    return ruled
+
+
 class Primitive:
     """An operator: it is constructed with its settings, and then called with tensors.
 
-    A subclass keeps its settings as attributes, and need not call this constructor.
+    A subclass keeps its settings as attributes, and need not call this constructor. If it has a method
+    `bprop(*inputs, out, dout)`, that gives the gradients of its `__call__`.
     """
 
     name = "Primitive"
@@ -35,6 +50,8 @@ class Primitive:
     def __init_subclass__(cls) -> None:
         if "name" not in vars(cls):
             cls.name = cls.__name__
+        if hasattr(cls, "bprop") and vars(cls).keys() & {"bprop", "__call__"}:
+            cls.__call__ = _using_bprop(inspect.getattr_static(cls, "__call__"))
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value}" for name, value in self.attrs.items())
@@ -55,6 +72,10 @@ class Primitive:
         vars(self).pop(name, None)
         return self
 
+    def init_prim_io_names(self, inputs: Sequence[str], outputs: Sequence[str]) -> None:
+        """Sets the attributes `input_names` and `output_names`."""
+        self.add_prim_attr("input_names", inputs).add_prim_attr("output_names", outputs)
+
     def set_prim_instance_name(self: _Self, instance_name: str) -> _Self:
         """Names this instance."""
         return self.add_prim_attr("instance_name", instance_name)
@@ -72,3 +93,42 @@ class Primitive:
     def recompute(self: _Self, mode: bool = True) -> _Self:
         """A hint to recompute the result during the backward pass. It is ignored."""
         return self
+
+
+class PrimitiveWithInfer(Primitive):
+    """An operator whose subclass defines `__call__`, or else `infer_value`. Results carry their own shapes."""
+
+    def __call__(self, *args: Any) -> Any:
+        result = self.infer_value(*args) if hasattr(self, "infer_value") else None
+        if result is None:
+            raise NotImplementedError(f"{self.name}: define '__call__', or an 'infer_value' that gives the result")
+        return result
+
+
+class PrimitiveWithCheck(PrimitiveWithInfer):
+    """Like `PrimitiveWithInfer`, with `check_shape` and `check_dtype` called before `infer_value`."""
+
+    def check_shape(self, *args: Any) -> None:
+        """Subclasses override this to refuse the shapes of the inputs."""
+
+    def check_dtype(self, *args: Any) -> None:
+        """Subclasses override this to refuse the dtypes of the inputs."""
+
+    def __call__(self, *args: Any) -> Any:
+        self.check_shape(*(getattr(arg, "shape", None) for arg in args))
+        self.check_dtype(*(getattr(arg, "dtype", None) for arg in args))
+        return super().__call__(*args)
+
+
+def prim_attr_register(fn: Callable[..., None]) -> Callable[..., None]:
+    """Makes an operator's `__init__` first store each of its arguments as an attribute."""
+    signature = inspect.signature(fn)
+
+    @functools.wraps(fn)
+    def init(self: Primitive, /, *args: Any, **kwargs: Any) -> None:
+        bound = signature.bind(self, *args, **kwargs)
+        bound.apply_defaults()
+        vars(self).update(list(bound.arguments.items())[1:])
+        fn(self, *args, **kwargs)
+
+    return init

@@ -1,0 +1,32 @@
+"""MindSpore's module paths, such as `ops.operations.nn_ops`, as views of the packages that hold the definitions."""
+
+from __future__ import annotations
+
+import functools
+import sys
+from importlib.machinery import PathFinder
+from types import ModuleType
+from typing import Any
+
+
+def _look_up(path: str, package: str, name: str) -> Any:
+    names = vars(sys.modules[package])
+    if name == "__all__":
+        return [key for key, value in names.items() if key[0] != "_" and not isinstance(value, ModuleType)]
+    if name.startswith("__") or name not in names:
+        raise AttributeError(f"module '{path}' has no attribute '{name}'")
+    return names[name]
+
+
+def add_paths(package: str, paths: dict[str, str]) -> None:
+    """Makes every name of `package` importable from the modules that `paths` lists by parent, parents first."""
+    for parent_path, names in paths.items():
+        parent = sys.modules[f"{package}.{parent_path}".rstrip(".")]
+        for name in names.split():
+            path = f"{parent.__name__}.{name}"
+            if path not in sys.modules:
+                if PathFinder.find_spec(path, vars(parent).get("__path__", [])):
+                    continue
+                sys.modules[path] = ModuleType(path, f"A view of `{package}`.")
+                vars(parent).setdefault(name, sys.modules[path])
+            vars(sys.modules[path]).setdefault("__getattr__", functools.partial(_look_up, path, package))

@@ -324,3 +324,51 @@ def test_slicing_a_container_leaves_its_weights_their_places():
     assert len(net.right[1:]) == 1
     assert ms.load_param_into_net(net, ms.load_checkpoint("pair.ckpt")) == ([], [])
     assert [weight.asnumpy().item() for weight in net.get_parameters()] == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_new_file_follows_the_umask(format):
+    before = os.umask(0o027)
+    try:
+        ms.save_checkpoint({"w": 1}, "net", format=format)
+    finally:
+        os.umask(before)
+    assert os.stat(f"net.{format}").st_mode & 0o777 == 0o640
+
+
+def test_a_failed_background_save_is_raised_once_and_costs_no_other_file():
+    ms.save_checkpoint({"w": 1}, "absent/net", async_save=True)
+    with pytest.raises(OSError, match="absent"):
+        ms.save_checkpoint({"w": 2}, "net")
+    ms.save_checkpoint({"w": 1}, "absent/net", async_save=True)
+    with pytest.raises(OSError, match="absent"):
+        ms.load_checkpoint("net.ckpt")
+    assert plain(ms.load_checkpoint("net.ckpt")) == {"w": 2}
+
+
+def test_a_failed_background_save_fails_the_program():
+    program = "import mindspore as ms; print('kept'); ms.save_checkpoint({'w': 1}, 'absent/net', async_save=True)"
+    environment = {**os.environ, "PYTHONPATH": str(Path(ms.__file__).parent.parent)}
+    done = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "kept\n") and "absent" in done.stderr
+
+
+def test_a_failed_background_save_does_not_prune_the_last_good_file():
+    net = nn.Dense(1, 1)
+    data = ms.dataset.GeneratorDataset([(np.ones((1, 1), np.float32),) * 2] * 2, ["x", "y"])
+    config = ms.CheckpointConfig(save_checkpoint_steps=1, keep_checkpoint_max=1, async_save=True)
+    saver = ms.ModelCheckpoint(lambda state: ["good", "absent/bad"][state.cur_step_num - 1], config=config)
+    with pytest.raises(OSError, match="absent"):
+        ms.Model(net, nn.MSELoss(), nn.SGD(net.trainable_params())).train(1, data, callbacks=saver)
+    assert "good.ckpt" in os.listdir()
+
+
+def test_converting_between_formats():
+    for name in ("a", "b"):
+        ms.save_checkpoint({"w": f32([1, 2]), "v": f32([3])}, name)
+    ms.ckpt_to_safetensors(".", "out", {"w": "weight"}, "^a")
+    ms.safetensors_to_ckpt("out/a.safetensors")
+    assert sorted(os.listdir("out")) == ["a.ckpt", "a.safetensors"]
+    assert plain(ms.load_checkpoint_async("out/a.ckpt").result()) == {"weight": [1, 2], "v": [3]}
+    with pytest.raises(ValueError, match="'v'"):
+        ms.ckpt_to_safetensors("a.ckpt", name_map={"w": "v"})

@@ -52,7 +52,7 @@ pub(crate) use require;
 /// Has `write` make a file beside `path`, and renames that to `path` once it is on disk. Whatever fails, and
 /// whenever, `path` holds either all of the old file or all of the new one.
 ///
-/// A new file is private to its owner, as MindSpore's are; a replaced one keeps its permissions.
+/// A new file has the permissions that the umask gives; a replaced one keeps its own.
 pub(crate) fn replace(path: &Path, write: impl FnOnce(&Path) -> Result<(), Fault>) -> Result<()> {
     let attempt = || {
         // Through a link, it is the link's target that is replaced.
@@ -60,12 +60,19 @@ pub(crate) fn replace(path: &Path, write: impl FnOnce(&Path) -> Result<(), Fault
         let folder = target.parent().unwrap_or(&target);
         // The error of `tempfile` would hide the system's code, and name a file that the user never chose.
         fs::metadata(folder)?;
-        let draft = tempfile::Builder::new().suffix(".tmp").tempfile_in(folder)?.into_temp_path();
+        let old = fs::metadata(&target).ok();
+        let mut builder = tempfile::Builder::new();
+        // The draft of a replacement stays private, as the file that it replaces may be.
+        #[cfg(unix)]
+        if old.is_none() {
+            builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
+        }
+        let draft = builder.suffix(".tmp").tempfile_in(folder)?.into_temp_path();
+        // Read before `write`, which may put another file in the draft's place.
+        let permissions = old.map_or_else(|| fs::metadata(&draft), Ok)?.permissions();
         write(&draft)?;
         File::options().write(true).open(&draft)?.sync_all()?;
-        if let Ok(old) = fs::metadata(&target) {
-            fs::set_permissions(&draft, old.permissions())?;
-        }
+        fs::set_permissions(&draft, permissions)?;
         Ok(draft.persist(&target).map_err(|failure| failure.error)?)
     };
     attempt().map_err(|fault: Fault| fault.in_file("write", path))

@@ -11,9 +11,10 @@ from mindspore.nn.cell import Cell
 from mindspore.nn.wrap import TrainOneStepCell, WithEvalCell, WithLossCell
 from mindspore.train.callback._callback import Callback, InternalCallbackParam, RunContext, check_count, mean_loss
 from mindspore.train.callback._monitors import ProgressBar
+from mindspore.train.dataset_helper import DatasetHelper, connect_network_with_dataset, data_sink
 from mindspore.train.metrics import Loss, Metric, get_metric_fn
 
-__all__ = ["Model"]
+__all__ = ["DatasetHelper", "Model", "connect_network_with_dataset", "data_sink"]
 
 _Callbacks = Callback | Sequence[Callback] | None
 

@@ -5,9 +5,11 @@ from __future__ import annotations
 import functools
 import io
 import os
-import threading
+import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,23 +18,24 @@ from mindspore._native import checkpoint
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
 from mindspore.nn.cell import Cell
+from mindspore.train import _background
 
-__all__ = ["async_ckpt_thread_status", "load_checkpoint", "load_param_into_net", "save_checkpoint"]
+__all__ = [
+    "async_ckpt_thread_status",
+    "ckpt_to_safetensors",
+    "load_checkpoint",
+    "load_checkpoint_async",
+    "load_param_into_net",
+    "safetensors_to_ckpt",
+    "save_checkpoint",
+]
 
 _FORMATS = ("ckpt", "safetensors")
-
-_background_save: threading.Thread | None = None
 
 
 def async_ckpt_thread_status() -> bool:
     """Whether a checkpoint is still being saved in the background."""
-    return _background_save is not None and _background_save.is_alive()
-
-
-def _finish_background_save() -> None:
-    """Every save and load waits for it, so that files change in program order."""
-    if _background_save is not None:
-        _background_save.join()
+    return _background.is_busy()
 
 
 def _check_options(call: str, format: str, choice_func: object, **flags: object) -> None:
@@ -100,9 +103,9 @@ def save_checkpoint(
     """Saves the parameters of a Cell, a list or a dict whose names `choice_func` accepts, and all of `append_dict`.
 
     The extension of `format` is added to the name if it lacks it. A failure leaves an earlier file as it was.
-    With `async_save`, a thread writes the values that the parameters have now.
+    With `async_save`, a thread writes the values that the parameters have now. If it fails, the next save
+    or load raises its error, and a program that has none exits with status 1.
     """
-    global _background_save
     call = "save_checkpoint"
     _check_options(call, format, choice_func, integrated_save=integrated_save, crc_check=crc_check)
     if enc_key is not None:
@@ -127,12 +130,11 @@ def save_checkpoint(
     entries = [*chosen.values(), *appended.items()]
     names, values = [name for name, _ in entries], [_snapshot(*entry) for entry in entries]
     write = functools.partial(checkpoint.save_checkpoint, path, names, values, format, crc_check)
-    _finish_background_save()
-    if async_save:
-        _background_save = threading.Thread(target=write, name=call, daemon=False)
-        _background_save.start()
-    else:
-        write()
+    with _background.finished():
+        if async_save:
+            _background.start(write)
+        else:
+            write()
 
 
 def _prefixes(name: str, value: str | Sequence[str] | None) -> tuple[str, ...]:
@@ -174,7 +176,7 @@ def load_checkpoint(
     if kept or dropped:
         choice_func = functools.partial(_choice_by_prefix, kept, dropped)
 
-    _finish_background_save()
+    _background.finish()
     source: str | bytes
     if isinstance(ckpt_file_name, io.BytesIO):
         source, shown = ckpt_file_name.getvalue(), "the BytesIO"
@@ -193,6 +195,26 @@ def load_checkpoint(
     if net is not None:
         load_param_into_net(net, loaded, strict_load)
     return loaded
+
+
+def load_checkpoint_async(
+    ckpt_file_name: str | os.PathLike[str],
+    net: Cell | None = None,
+    strict_load: bool = False,
+    filter_prefix: str | Sequence[str] | None = None,
+    dec_key: bytes | None = None,
+    dec_mode: str = "AES-GCM",
+    specify_prefix: str | Sequence[str] | None = None,
+    choice_func: Callable[[str], bool] | None = None,
+) -> Future[dict[str, Any]]:
+    """Runs `load_checkpoint` in a thread. The future's `result()` waits for it, and raises its errors."""
+    _background.finish()
+    path = os.path.abspath(_path("load_checkpoint_async", ckpt_file_name))
+    options = net, strict_load, filter_prefix, dec_key, dec_mode, specify_prefix, choice_func
+    executor = ThreadPoolExecutor(1)
+    future = executor.submit(load_checkpoint, path, *options)
+    executor.shutdown(wait=False)
+    return future
 
 
 def load_param_into_net(
@@ -220,3 +242,48 @@ def load_param_into_net(
     if missing:
         warnings.warn(f"{call}: {len(missing)} parameters are not in the checkpoint: {missing!s:.500}", stacklevel=2)
     return list(missing), list(unused)
+
+
+def _convert(
+    old: str, new: str, file_path: str, save_path: str | None, name_map: Mapping[str, str] | None, regex: str | None
+) -> None:
+    call, source = f"{old}_to_{new}", Path(file_path)
+    _background.finish()
+    if not source.is_dir() and not (source.is_file() and source.suffix == f".{old}"):
+        raise ValueError(f"{call}: 'file_path' must be a folder or a .{old} file, got '{source}'")
+    if save_path and os.path.exists(save_path) and not os.path.isdir(save_path):
+        raise ValueError(f"{call}: 'save_path' must be a folder, got '{save_path}'")
+    files = sorted(source.glob(f"*.{old}")) if source.is_dir() else [source]
+    if not (files := [file for file in files if re.search(regex or "", file.name)]):
+        raise ValueError(f"{call}: no .{old} file in '{source}' matches" + (f" {regex!r}" if regex else ""))
+    for file in files:
+        folder = Path(save_path or file.parent)
+        folder.mkdir(parents=True, exist_ok=True)
+        # A list, so that two values which `name_map` gives one name are refused.
+        items = [{"name": (name_map or {}).get(k, k), "data": v} for k, v in load_checkpoint(file, format=old).items()]
+        save_checkpoint(items, folder / f"{file.stem}.{new}", format=new)
+
+
+def ckpt_to_safetensors(
+    file_path: str,
+    save_path: str | None = None,
+    name_map: Mapping[str, str] | None = None,
+    file_name_regex: str | None = None,
+    processes_num: int = 1,
+) -> None:
+    """Converts a .ckpt file, or those of a folder that match `file_name_regex`, into `save_path` or beside them.
+
+    `name_map` renames parameters. `processes_num` has no effect.
+    """
+    _convert("ckpt", "safetensors", file_path, save_path, name_map, file_name_regex)
+
+
+def safetensors_to_ckpt(
+    file_path: str,
+    save_path: str | None = None,
+    name_map: Mapping[str, str] | None = None,
+    file_name_regex: str | None = None,
+    processes_num: int = 1,
+) -> None:
+    """The reverse of `ckpt_to_safetensors`."""
+    _convert("safetensors", "ckpt", file_path, save_path, name_map, file_name_regex)

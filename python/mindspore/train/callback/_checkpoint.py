@@ -10,7 +10,7 @@ from collections.abc import Callable
 from typing import Any
 
 from mindspore.nn.cell import Cell
-from mindspore.train import serialization
+from mindspore.train import _background, serialization
 from mindspore.train.callback._callback import Callback, RunContext, check_count
 
 
@@ -85,6 +85,12 @@ def _unused_prefix(directory: str, prefix: str) -> str:
     return f"{prefix}_{max(numbers) + 1}" if numbers else prefix
 
 
+def _remove(paths: list[str]) -> None:
+    for path in paths:
+        with contextlib.suppress(FileNotFoundError):
+            os.remove(path)
+
+
 class ModelCheckpoint(Callback):
     """Saves the network and the optimizer as `prefix-EPOCH_STEP.ckpt` during training and at its end.
 
@@ -136,6 +142,8 @@ class ModelCheckpoint(Callback):
         state = run_context.original_args()
         if state.get("mode") != "eval" and state.cur_step_num != self._saved_step:
             self._save_and_prune(state)
+        if self._config.async_save:
+            _background.finish()
 
     def __exit__(self, *err: Any) -> None:
         state, self._state = self._state, None
@@ -186,5 +194,8 @@ class ModelCheckpoint(Callback):
             surplus = [paths[-2]] if len(paths) > 2 and times[-2] - times[-3] < gap else []
         for old in surplus:
             del self._written[old]
-            with contextlib.suppress(FileNotFoundError):
-                os.remove(old)
+        if self._config.async_save:
+            # Older files go only once the new one is safely on disk.
+            _background.start(lambda: _remove(surplus))
+        else:
+            _remove(surplus)

@@ -3,7 +3,12 @@
 //! Long axes are reduced in pieces whose results are reduced again. That bounds the rounding error of a sum,
 //! and the pieces do not depend on the number of threads.
 
+mod distance;
+mod scan;
+
+pub use distance::distances;
 use num_complex::{Complex32, Complex64};
+pub use scan::{cumulative_product, cumulative_sum, decayed_sum, running_extreme};
 
 use crate::dtype::{Ring, greater, lesser, with_ordered};
 use crate::elementwise::cast;
@@ -233,23 +238,4 @@ fn locate<T: Element>(x: &[T], wanted: &[T], (outer, len, inner): (usize, usize,
             }
         }
     });
-}
-
-/// Running sums along `axis`.
-pub fn cumulative_sum(x: Array, axis: usize) -> Result<Array> {
-    let dtype = x.dtype();
-    // Each sum builds on the last, so single precision would drift on a long axis.
-    let wide = if dtype.is_float() { DType::F64 } else { dtype };
-    let order: Shape = (0..x.shape().len()).collect();
-    let sums = cast(x, wide)?.writable(&order)?;
-    let (outer, len, inner) = around(sums.shape(), axis);
-    crate::with_element!(wide, T => {
-        let sums = Shared::<T>::of(&sums);
-        for_ranges(outer, len * inner, &|slabs| for slab in slabs {
-            // SAFETY: the array is ours alone, and each task has its own slabs.
-            let values = unsafe { sums.slice_mut(slab * len * inner, len * inner) };
-            (inner..values.len()).for_each(|i| values[i] = values[i].plus(values[i - inner]));
-        })
-    });
-    cast(sums, dtype)
 }

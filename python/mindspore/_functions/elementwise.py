@@ -11,16 +11,16 @@ if TYPE_CHECKING:
     from mindspore._native import Operand, Tensor, Type
 
 __all__ = [
-    "abs", "absolute", "acos", "acosh", "add", "addcdiv", "addcmul", "addn", "allclose", "arccos", "arccosh", "arcsin",
-    "arcsinh", "arctan", "arctan2", "arctanh", "asin", "asinh", "atan", "atan2", "atanh", "bitwise_and", "bitwise_or",
-    "bitwise_xor", "cast", "ceil", "clamp", "clip", "clip_by_value", "conj", "cos", "cosh", "div", "divide", "eq",
-    "equal", "erf", "erfc", "exp", "exp2", "expm1", "floor", "floor_div", "floor_divide", "floor_mod", "fmod", "frac",
-    "ge", "greater", "greater_equal", "gt", "imag", "inv", "invert", "isclose", "isfinite", "isinf", "isnan", "le",
-    "lerp", "less", "less_equal", "log", "log1p", "log2", "log10", "logaddexp", "logical_and", "logical_not",
-    "logical_or", "logical_xor", "lt", "masked_fill", "maximum", "minimum", "mul", "multiply", "nan_to_num", "ne",
-    "neg", "negative", "not_equal", "pow", "real", "reciprocal", "remainder", "round", "rsqrt", "select", "sign", "sin",
-    "sinh", "sqrt", "square", "sub", "subtract", "tan", "true_divide", "trunc", "truncate_div", "truncate_mod", "where",
-    "xlogy",
+    "abs", "absolute", "accumulate_n", "acos", "acosh", "add", "addcdiv", "addcmul", "addn", "allclose", "arccos",
+    "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh", "asin", "asinh", "atan", "atan2", "atanh",
+    "bitwise_and", "bitwise_or", "bitwise_xor", "cast", "ceil", "clamp", "clip", "clip_by_value", "conj", "cos", "cosh",
+    "div", "divide", "eq", "equal", "erf", "erfc", "exp", "exp2", "expm1", "floor", "floor_div", "floor_divide",
+    "floor_mod", "fmod", "frac", "ge", "greater", "greater_equal", "gt", "imag", "inv", "invert", "isclose", "isfinite",
+    "isinf", "isnan", "le", "lerp", "less", "less_equal", "log", "log1p", "log2", "log10", "logaddexp", "logical_and",
+    "logical_not", "logical_or", "logical_xor", "lt", "masked_fill", "maximum", "minimum", "mul", "multiply",
+    "nan_to_num", "ne", "neg", "negative", "not_equal", "pow", "real", "reciprocal", "remainder", "round", "rsqrt",
+    "select", "sgn", "sign", "sin", "sinh", "sqrt", "square", "sub", "subtract", "tan", "true_divide", "trunc",
+    "truncate_div", "truncate_mod", "where", "xlogy",
 ]  # fmt: skip
 
 
@@ -472,3 +472,5 @@ greater = gt
 greater_equal = ge
 clip = clamp
 select = where
+sgn = sign
+accumulate_n = addn

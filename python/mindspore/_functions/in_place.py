@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from mindspore import context
 from mindspore._functions import elementwise
-from mindspore._native import arithmetic, creation, indexing
+from mindspore._native import arithmetic, creation, indexing, matrix
 
 if TYPE_CHECKING:
     from mindspore._native import Operand, Tensor
@@ -53,6 +53,11 @@ def div_(self: Tensor, other: Operand, *, rounding_mode: str | None = None) -> T
 def floor_divide_(self: Tensor, other: Operand) -> Tensor:
     """Divides in place, rounding down."""
     return _updated(self, arithmetic.floor_div(self, other))
+
+
+def addmm_(self: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Operand = 1, alpha: Operand = 1) -> Tensor:
+    """Becomes `beta * self + alpha * mm(mat1, mat2)`."""
+    return _updated(self, matrix.addmm(self, mat1, mat2, beta, alpha))
 
 
 def exp_(self: Tensor) -> Tensor:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from mindspore._native import layers, matrix
 
 if TYPE_CHECKING:
-    from mindspore._native import Operand, Tensor
+    from mindspore._native import Ints, Operand, Tensor
 
-__all__ = ["addmm", "baddbmm", "bmm", "diagonal", "einsum", "ger", "matmul", "mm", "outer", "tril", "triu"]
+__all__ = [
+    "addbmm", "addmm", "addmv", "addr", "adjoint", "baddbmm", "batch_dot", "bmm", "cross", "diagonal", "dot", "einsum",
+    "ger", "inner", "kron", "matmul", "mm", "mv", "outer", "tensor_dot", "trace", "tril", "triu", "vander", "vecdot",
+]  # fmt: skip
 
 
 def matmul(input: Tensor, other: Tensor) -> Tensor:
@@ -60,6 +64,76 @@ def triu(input: Tensor, diagonal: int = 0) -> Tensor:
 def diagonal(input: Tensor, offset: int = 0, dim1: int = 0, dim2: int = 1) -> Tensor:
     """A diagonal of two axes, as the last axis."""
     return matrix.diagonal(input, offset, dim1, dim2)
+
+
+def mv(mat: Tensor, vec: Tensor) -> Tensor:
+    """The product of a matrix and a vector."""
+    return matrix.mv(mat, vec)
+
+
+def addmv(input: Tensor, mat: Tensor, vec: Tensor, *, beta: Operand = 1, alpha: Operand = 1) -> Tensor:
+    """`beta * input + alpha * mv(mat, vec)`."""
+    return matrix.addmv(input, mat, vec, beta, alpha)
+
+
+def addr(x: Tensor, vec1: Tensor, vec2: Tensor, *, beta: Operand = 1, alpha: Operand = 1) -> Tensor:
+    """`beta * x + alpha * outer(vec1, vec2)`."""
+    return matrix.addr(x, vec1, vec2, beta, alpha)
+
+
+def addbmm(input: Tensor, batch1: Tensor, batch2: Tensor, *, beta: Operand = 1, alpha: Operand = 1) -> Tensor:
+    """`beta * input + alpha * bmm(batch1, batch2).sum(0)`."""
+    return matrix.addbmm(input, batch1, batch2, beta, alpha)
+
+
+def dot(input: Tensor, other: Tensor) -> Tensor:
+    """Sums the products over the last axis of `input` and the second last, or only, axis of `other`."""
+    return matrix.dot(input, other)
+
+
+def inner(input: Tensor, other: Tensor) -> Tensor:
+    """Sums the products over the last axis of both tensors."""
+    return matrix.inner(input, other)
+
+
+def vecdot(x: Tensor, y: Tensor, *, axis: int = -1) -> Tensor:
+    """The dot products of the vectors along `axis`, with those of `x` conjugated."""
+    return matrix.vecdot(x, y, axis)
+
+
+def tensor_dot(x1: Tensor, x2: Tensor, axes: int | Sequence[Ints]) -> Tensor:
+    """Sums the products over the given axes of each tensor, or the last `axes` of `x1` and the first of `x2`."""
+    return matrix.tensor_dot(x1, x2, axes)
+
+
+def batch_dot(x1: Tensor, x2: Tensor, axes: Ints | None = None) -> Tensor:
+    """`dot` for each position of the first axis, perhaps over another axis of each tensor."""
+    return matrix.batch_dot(x1, x2, axes)
+
+
+def cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
+    """The cross products of the vectors along `dim`, by default the first axis of size 3."""
+    return matrix.cross(input, other, dim)
+
+
+def kron(input: Tensor, other: Tensor) -> Tensor:
+    """The Kronecker product."""
+    return matrix.kron(input, other)
+
+
+def vander(x: Tensor, N: int | None = None) -> Tensor:
+    """The matrix whose columns are the powers of a vector, from `N - 1` down to zero."""
+    return matrix.vander(x, N)
+
+
+def adjoint(x: Tensor) -> Tensor:
+    """The conjugate transpose of the matrices in the last two axes."""
+    return matrix.adjoint(x)
+
+
+def trace(input: Tensor) -> Tensor:
+    """The sum of a matrix's diagonal, in its dtype."""
+    return matrix.trace(input)
 
 
 ger = outer

@@ -166,14 +166,14 @@ def norm(
 
 
 def vector_norm(
-    x: Tensor, ord: float = 2, dim: Ints | None = None, keepdim: bool = False, *, dtype: Type | None = None
+    x: Tensor, ord: float = 2, axis: Ints | None = None, keepdims: bool = False, *, dtype: Type | None = None
 ) -> Tensor:
     """`sum(abs(x) ** ord) ** (1 / ord)`. Order zero counts the non-zero elements; infinite orders take extremes."""
-    return reduction.vector_norm(x if dtype is None else arithmetic.cast(x, dtype), ord, dim, keepdim)
+    return reduction.vector_norm(x if dtype is None else arithmetic.cast(x, dtype), ord, axis, keepdims)
 
 
 def matrix_norm(
-    A: Tensor, ord: float | str = "fro", dim: Ints = (-2, -1), keepdim: bool = False, *, dtype: Type | None = None
+    A: Tensor, ord: float | str = "fro", axis: Ints = (-2, -1), keepdims: bool = False, *, dtype: Type | None = None
 ) -> Tensor:
     """The norm of the matrices in two axes. The orders 2, -2 and "nuc" are not supported."""
-    return reduction.matrix_norm(A if dtype is None else arithmetic.cast(A, dtype), ord, dim, keepdim)
+    return reduction.matrix_norm(A if dtype is None else arithmetic.cast(A, dtype), ord, axis, keepdims)

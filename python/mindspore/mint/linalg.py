@@ -1,5 +1,27 @@
-"""Linear algebra."""
+"""Norms."""
 
-from mindspore._functions.reduction import matrix_norm, norm, vector_norm
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from mindspore._functions.reduction import norm
+from mindspore._native import arithmetic, reduction
+
+if TYPE_CHECKING:
+    from mindspore._native import Ints, Tensor, Type
 
 __all__ = ["matrix_norm", "norm", "vector_norm"]
+
+
+def vector_norm(
+    x: Tensor, ord: float = 2, dim: Ints | None = None, keepdim: bool = False, *, dtype: Type | None = None
+) -> Tensor:
+    """`sum(abs(x) ** ord) ** (1 / ord)`. Order zero counts the non-zero elements; infinite orders take extremes."""
+    return reduction.vector_norm(x if dtype is None else arithmetic.cast(x, dtype), ord, dim, keepdim)
+
+
+def matrix_norm(
+    A: Tensor, ord: float | str = "fro", dim: Ints = (-2, -1), keepdim: bool = False, *, dtype: Type | None = None
+) -> Tensor:
+    """The norm of the matrices in two axes. The orders 2, -2 and "nuc" are not supported."""
+    return reduction.matrix_norm(A if dtype is None else arithmetic.cast(A, dtype), ord, dim, keepdim)

@@ -5,12 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mindspore._functions.elementwise import erfc, exp2, expm1, log1p
+from mindspore._functions.special import sinc
 from mindspore._native import arithmetic, layers
 
 if TYPE_CHECKING:
     from mindspore._native import Tensor, Type
 
-__all__ = ["erfc", "exp2", "expm1", "log1p", "log_softmax", "round"]
+__all__ = ["erfc", "exp2", "expm1", "log1p", "log_softmax", "round", "sinc"]
 
 
 def round(input: Tensor) -> Tensor:

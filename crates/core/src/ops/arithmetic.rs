@@ -60,6 +60,10 @@ macro_rules! binary_ops {
     };
 }
 
+// Declared here, to see the macro above.
+mod special;
+pub use special::*;
+
 binary_ops! {
     /// The sum. Here and in all binary ops, the operands are promoted to one dtype and broadcast together.
     add(a, b) => binary(Op::Add, a, b);

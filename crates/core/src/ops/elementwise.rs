@@ -1,5 +1,7 @@
 //! The element-wise primitive, and the derivative of each of its operations.
 
+mod special;
+
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 use rustspore_kernels::elementwise::Op;
@@ -56,7 +58,7 @@ impl Primitive for Elementwise {
             Sqrt | Rsqrt | Exp | Expm1 | Tan | Tanh | Sigmoid | Relu | Relu6 => Keeps::OUTPUTS,
             Select => Keeps::input(0),
             Div => Keeps { inputs: 0b10, outputs: 1 },
-            Pow => Keeps::ALL,
+            Pow | Special(_) => Keeps::ALL,
             _ => Keeps::INPUTS,
         }
     }
@@ -90,6 +92,9 @@ fn times_derivative(op: Op, input: usize, saved: &Saved, dy: &Tensor) -> Result<
     let gradient = match (op, input) {
         (Op::Sign | Op::Floor | Op::Ceil | Op::Round | Op::Trunc | Op::FloorDiv, _) => return Ok(None),
         (Op::Not | Op::And | Op::Or | Op::Xor, _) | (Op::ReluGrad | Op::Relu6Grad, 1) => return Ok(None),
+        (Op::Special(function), _) => {
+            return special::derivative(function, input, saved)?.map(|slope| dy.mul(slope)).transpose();
+        }
         (Op::Add, _) | (Op::Sub | Op::Mod, 0) | (Op::MulAdd, 2) => Ok(dy.clone()),
         (Op::Neg | Op::Sub, _) => dy.neg(),
         (Op::Mul | Op::MulAdd, _) => dy.mul(other()),

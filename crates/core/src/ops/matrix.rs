@@ -1,6 +1,7 @@
 //! Products with fixed ranks, and triangles.
 
 mod einsum;
+mod products;
 
 use super::arithmetic::scaled;
 use super::matmul::product;

@@ -1,6 +1,9 @@
 //! Sums, means and extremes over axes. Everywhere here, an empty list of axes means all of them.
 
+mod cumulative;
+mod distance;
 mod norm;
+mod statistics;
 
 use rustspore_kernels::reduce::{self, Reduction};
 
@@ -95,31 +98,6 @@ impl Primitive for ArgExtreme {
     fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
         let [x] = unpack(inputs);
         one(reduce::arg_extreme(x, self.axis, self.greatest)?)
-    }
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct CumulativeSum {
-    axis: usize,
-}
-
-impl Primitive for CumulativeSum {
-    fn infer(&self, inputs: &[&Meta]) -> Metas {
-        [inputs[0].clone()].into()
-    }
-
-    fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
-        let [x] = unpack(inputs);
-        one(reduce::cumulative_sum(x, self.axis)?)
-    }
-
-    fn keeps(&self) -> Keeps {
-        Keeps::NOTHING
-    }
-
-    fn vjp(&self, _saved: &Saved, dy: &Tensor) -> Result<Grads> {
-        let axis = self.axis as isize;
-        grads([Some(dy.flip(&[axis])?.cumsum(axis)?.flip(&[axis])?)])
     }
 }
 
@@ -244,11 +222,17 @@ impl Tensor {
         named("all", || self.cast(DType::Bool)?.reduced(Reduction::Product, &self.chosen_axes(axes)?, keepdims))
     }
 
-    fn arg_extreme(&self, axis: Option<isize>, keepdims: bool, greatest: bool) -> Result<Tensor> {
+    /// The elements to rank along one axis, that axis, and the shape that remains when it is reduced.
+    fn to_rank(&self, axis: Option<isize>, keepdims: bool) -> Result<(Tensor, usize, Shape)> {
         let axes = self.chosen_axes(axis.as_slice())?;
         self.check_extreme(&axes)?;
         let (x, axis) = if let [axis] = axes[..] { (self.clone(), axis) } else { (self.reshaped(&[self.size()])?, 0) };
-        apply(&ArgExtreme { axis, greatest }, &[&x])?.reshaped(&reduced_shape(self.shape(), &axes, keepdims))
+        Ok((x, axis, reduced_shape(self.shape(), &axes, keepdims)))
+    }
+
+    fn arg_extreme(&self, axis: Option<isize>, keepdims: bool, greatest: bool) -> Result<Tensor> {
+        let (x, axis, shape) = self.to_rank(axis, keepdims)?;
+        apply(&ArgExtreme { axis, greatest }, &[&x])?.reshaped(&shape)
     }
 
     /// The `I64` position of the first greatest element along `axis`, or among all elements in row-major order.
@@ -276,31 +260,5 @@ impl Tensor {
     /// Like [`Tensor::max`], for the least element.
     pub fn min(&self, axis: isize, keepdims: bool) -> Result<(Tensor, Tensor)> {
         named("min", || self.located_extreme(axis, keepdims, false))
-    }
-
-    /// The running sums along `axis`, in the tensor's own dtype; booleans give `I64`.
-    pub fn cumsum(&self, axis: isize) -> Result<Tensor> {
-        named("cumsum", || {
-            let x = if self.dtype() == DType::Bool { self.widened()? } else { self.clone() };
-            match self.chosen_axes(&[axis])?.first() {
-                Some(&axis) => apply(&CumulativeSum { axis }, &[&x]),
-                None => x.copy(),
-            }
-        })
-    }
-
-    /// Like [`Tensor::cumsum`], but perhaps without each element's own value, and perhaps from the end.
-    pub fn cumsum_with(&self, axis: isize, exclusive: bool, reverse: bool) -> Result<Tensor> {
-        composite("cumsum", || {
-            let turned = |x: Tensor| if reverse { x.flip(&[axis]) } else { Ok(x) };
-            let sums = turned(self.clone())?.cumsum(axis)?;
-            if !exclusive || self.size() == 0 {
-                return turned(sums);
-            }
-            let axis = check::real_axis("axis", axis, self.shape())?;
-            let mut widths = vec![[0, 0]; self.rank() - axis];
-            widths[0] = [1, -1];
-            turned(sums.pad(&widths, 0)?)
-        })
     }
 }

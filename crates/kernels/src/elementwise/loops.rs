@@ -86,6 +86,10 @@ macro_rules! each {
     };
 }
 
+// Declared here, to see the macro above.
+mod special;
+pub use special::Special;
+
 #[inline(always)]
 unsafe fn initialised<T>(group: &MaybeUninit<[T; GROUP]>, len: usize) -> &[T] {
     // SAFETY: the caller has copied that many elements into the group.
@@ -328,12 +332,13 @@ macro_rules! complex {
     };
 }
 
-/// The loop for `op` on inputs of `dtype`. Halves have only casts and `Select`.
+/// The loop for `op` on inputs of `dtype`. Halves have only casts, `Select` and `NextAfter`.
 pub(super) fn find(op: Op, dtype: DType) -> Option<Loop> {
     match (op, dtype) {
         (Op::Cast(to), _) => convert(dtype, to),
         (Op::Select, DType::F32) => each!(hot |c: u8, a: f32, b: f32| -> f32 { if c != 0 { a } else { b } }),
         (Op::Select, _) => with_width!(dtype, T => each!(cold |c: u8, a: T, b: T| -> T { if c != 0 { a } else { b } })),
+        (Op::Special(function), _) => special::find(function, dtype),
         (_, DType::F32) => single(op),
         (_, DType::F64) => double(op),
         (_, DType::F16 | DType::BF16) => None,

@@ -6,6 +6,7 @@ mod loops;
 mod program;
 mod run;
 
+pub use loops::Special;
 pub use program::{Builder, Program, Register};
 
 use crate::{Array, DType, Result};
@@ -85,6 +86,8 @@ pub enum Op {
     Select,
     /// `a * b + c`.
     MulAdd,
+
+    Special(Special),
 }
 
 impl Op {

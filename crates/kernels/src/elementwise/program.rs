@@ -95,6 +95,7 @@ impl Op {
     pub fn arity(self) -> usize {
         use Op::*;
         match self {
+            Special(function) => function.arity(),
             Select | MulAdd => 3,
             Add | Sub | Mul | Div | FloorDiv | Mod | Pow | Atan2 | Max | Min | Eq | Ne | Lt | Le | And | Or | Xor
             | Complex | ReluGrad | Relu6Grad | GeluGrad | GeluTanhGrad => 2,

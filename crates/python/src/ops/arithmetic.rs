@@ -97,4 +97,61 @@ bind! {
         x.clip_by_value(clip_value_min, clip_value_max);
     nan_to_num(input: Tensor, nan: Option<f64>, posinf: Option<f64>, neginf: Option<f64>) => input.nan_to_num(nan, posinf, neginf);
     isclose(input: Tensor, other: Tensor, rtol: f64, atol: f64, equal_nan: bool) => input.isclose(&other, rtol, atol, equal_nan);
+    lgamma(input: Tensor) => input.lgamma();
+    digamma(input: Tensor) => input.digamma();
+    erfinv(input: Tensor) => input.erfinv();
+    sinc(input: Tensor) => input.sinc();
+    angle(input: Tensor) => input.angle();
+    signbit(input: Tensor) => input.signbit();
+    population_count(input: Tensor) => input.population_count();
+    view_as_real(input: Tensor) => input.view_as_real();
+    bessel_i0(input: Tensor) => input.bessel_i0();
+    bessel_i0e(input: Tensor) => input.bessel_i0e();
+    bessel_i1(input: Tensor) => input.bessel_i1();
+    bessel_i1e(input: Tensor) => input.bessel_i1e();
+    bessel_j0(input: Tensor) => input.bessel_j0();
+    bessel_j1(input: Tensor) => input.bessel_j1();
+    bessel_k0(input: Tensor) => input.bessel_k0();
+    bessel_k0e(input: Tensor) => input.bessel_k0e();
+    bessel_k1(input: Tensor) => input.bessel_k1();
+    bessel_k1e(input: Tensor) => input.bessel_k1e();
+    bessel_y0(input: Tensor) => input.bessel_y0();
+    bessel_y1(input: Tensor) => input.bessel_y1();
+    zeta(input: Operand, other: Operand) => ops::zeta(input, other);
+    igamma(input: Operand, other: Operand) => ops::igamma(input, other);
+    igammac(input: Operand, other: Operand) => ops::igammac(input, other);
+    hypot(input: Operand, other: Operand) => ops::hypot(input, other);
+    copysign(input: Operand, other: Operand) => ops::copysign(input, other);
+    nextafter(input: Operand, other: Operand) => ops::nextafter(input, other);
+    gcd(input: Operand, other: Operand) => ops::gcd(input, other);
+    lcm(input: Operand, other: Operand) => ops::lcm(input, other);
+    bitwise_left_shift(input: Operand, other: Operand) => ops::bitwise_left_shift(input, other);
+    bitwise_right_shift(input: Operand, other: Operand) => ops::bitwise_right_shift(input, other);
+    fmax(input: Operand, other: Operand) => ops::fmax(input, other);
+    fmin(input: Operand, other: Operand) => ops::fmin(input, other);
+    heaviside(input: Operand, other: Operand) => ops::heaviside(input, other);
+    ldexp(input: Operand, other: Operand) => ops::ldexp(input, other);
+    logaddexp2(input: Operand, other: Operand) => ops::logaddexp2(input, other);
+    float_power(input: Operand, other: Operand) => ops::float_power(input, other);
+    xdivy(input: Operand, other: Operand) => ops::xdivy(input, other);
+    div_no_nan(input: Operand, other: Operand) => ops::div_no_nan(input, other);
+    mul_no_nan(input: Operand, other: Operand) => ops::mul_no_nan(input, other);
+    squared_difference(input: Operand, other: Operand) => ops::squared_difference(input, other);
+    isposinf(input: Tensor) => input.is_infinity(true);
+    isneginf(input: Tensor) => input.is_infinity(false);
+    isreal(input: Tensor) => input.imag()?.eq(false);
+    positive(input: Tensor) => input.copy();
+    deg2rad(x: Tensor) => x.mul(1f64.to_radians());
+    rad2deg(x: Tensor) => x.mul(1f64.to_degrees());
+    eps(x: Tensor) => x.epsilon_like();
+    polygamma(n: usize, input: Tensor) => input.polygamma(n);
+    mvlgamma(input: Tensor, p: usize) => input.mvlgamma(p);
+    logit(input: Tensor, eps: Option<f64>) => input.logit(eps);
+    polar(abs: Tensor, angle: Tensor) => ops::polar(&abs, &angle);
+    approximate_equal(x: Tensor, y: Tensor, tolerance: f64) => x.approximate_equal(&y, tolerance);
+    equal(input: Tensor, other: Tensor) => if input.shape() == other.shape() {
+        input.eq(&other)?.all(&[], false)?.item().map(|all| all.to_f64() != 0.0)
+    } else {
+        Ok(false)
+    };
 }

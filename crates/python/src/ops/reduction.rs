@@ -1,7 +1,7 @@
 //! Sums, means and extremes. An axis of None, or an empty one, means all axes.
 
 use rustspore_core::check::Tuple;
-use rustspore_core::{DType, Operand, Result, Tensor, ensure, fail};
+use rustspore_core::{DType, Operand, Result, Tensor, check, ensure, fail};
 
 use crate::bind::bind;
 use crate::convert::{Ints, from_python};
@@ -66,4 +66,42 @@ bind! {
     @inner accumulated(input: Tensor, dtype: Option<DType>) => dtype.map_or_else(|| input.widened(), |dtype| input.cast(dtype));
     @inner prod_as(input: Tensor, axis: Axes, keepdims: bool, dtype: Option<DType>) =>
         dtype.map_or_else(|| input.widened(), |dtype| input.cast(dtype))?.prod(&axis.unwrap_or_default(), keepdims);
+    cumprod(input: Tensor, dim: isize, exclusive: bool, reverse: bool) => input.cumprod(dim, exclusive, reverse);
+    cummax(input: Tensor, axis: isize) => input.cummax(axis);
+    cummin(input: Tensor, axis: isize) => input.cummin(axis);
+    logcumsumexp(input: Tensor, axis: isize) => input.logcumsumexp(axis);
+    diff(input: Tensor, n: usize, axis: isize, prepend: Option<Tensor>, append: Option<Tensor>) =>
+        input.diff(n, axis, prepend.as_ref(), append.as_ref());
+    trapz(y: Tensor, x: Option<Tensor>, dx: f64, dim: isize) => y.trapezoid(x.map_or(dx.into(), Operand::from), dim);
+    nansum(input: Tensor, axis: Axes, keepdims: bool, dtype: Option<DType>) =>
+        input.nansum(&axis.unwrap_or_default(), keepdims, dtype);
+    nanmean(input: Tensor, axis: Axes, keepdims: bool) => input.nanmean(&axis.unwrap_or_default(), keepdims);
+    ptp(input: Tensor, axis: Axes, keepdims: bool) => input.ptp(&axis.unwrap_or_default(), keepdims);
+    sum_to_size(input: Tensor, size: Ints<usize>) => input.sum_to_size(&size);
+    median(input: Tensor, axis: Option<isize>, keepdims: bool, ignore_nan: bool) => input.median(axis, keepdims, ignore_nan);
+    quantile(input: Tensor, q: Operand, axis: Option<isize>, keepdims: bool, ignore_nan: bool) =>
+        input.quantile(q, axis, keepdims, ignore_nan);
+    bincount(input: Tensor, weights: Option<Tensor>, minlength: usize) => input.bincount(weights.as_ref(), minlength);
+    @inner bincount_up_to(array: Tensor, size: usize, weights: Tensor) =>
+        array.bincount_up_to(Some(&weights).filter(|weights| weights.size() > 0), size)?.cast(weights.dtype());
+    histc(input: Tensor, bins: usize, min: f64, max: f64) => input.histc(bins, min, max);
+    histogram_fixed_width(x: Tensor, range: Tensor, nbins: usize) => {
+        check::has_shape("range", &range, &[2])?;
+        let ends = range.to_vec::<f64>()?;
+        x.histogram(nbins, [ends[0], ends[1]], true)?.cast(DType::I32)
+    };
+    cov(input: Tensor, correction: isize, fweights: Option<Tensor>, aweights: Option<Tensor>) =>
+        input.cov(correction, fweights.as_ref(), aweights.as_ref());
+    cdist(x1: Tensor, x2: Tensor, p: f64) => x1.cdist(&x2, p);
+    pdist(input: Tensor, p: f64) => input.pdist(p);
+    dist(input: Tensor, other: Tensor, p: f64) => input.sub(other)?.vector_norm(p, &[], false);
+    cosine_similarity(x1: Tensor, x2: Tensor, dim: isize, eps: f64) => x1.cosine_similarity(&x2, dim, eps);
+    renorm(input: Tensor, p: f64, axis: isize, maxnorm: f64) => input.renorm(p, axis, maxnorm);
+    @inner sum_of_squares(x: Tensor, scale: f64) => x.sum_of_squares(scale);
+    equal_count(x: Tensor, y: Tensor) => {
+        check::has_shape("y", &y, x.shape())?;
+        check::has_dtype("y", &y, x.dtype())?;
+        x.eq(y)?.count_nonzero(&[], false, x.dtype())?.reshape(&[1])
+    };
+    float_status(x: Tensor) => x.isfinite()?.all(&[], false)?.logical_not()?.cast(DType::F32)?.reshape(&[1]);
 }

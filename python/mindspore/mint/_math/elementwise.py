@@ -2,19 +2,87 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from mindspore._functions import indexing
 from mindspore._functions.elementwise import (
-    abs, acos, acosh, allclose, arccos, arccosh, arcsin, arcsinh, arctan, arctan2, arctanh, asin, asinh, atan, atan2,
-    atanh, bitwise_and, bitwise_or, bitwise_xor, ceil, clamp, cos, cosh, div, divide, eq, erf, erfc, exp, exp2, expm1,
-    floor, floor_divide, fmod, greater, greater_equal, gt, isclose, isfinite, isinf, le, lerp, less, less_equal, log,
-    log1p, log2, log10, logaddexp, logical_and, logical_not, logical_or, logical_xor, lt, maximum, minimum, mul,
-    nan_to_num, ne, neg, negative, not_equal, pow, reciprocal, remainder, round, rsqrt, sign, sin, sinh, square, tan,
-    trunc, xlogy,
+    abs,
+    acos,
+    acosh,
+    allclose,
+    arccos,
+    arccosh,
+    arcsin,
+    arcsinh,
+    arctan,
+    arctan2,
+    arctanh,
+    asin,
+    asinh,
+    atan,
+    atan2,
+    atanh,
+    bitwise_and,
+    bitwise_or,
+    bitwise_xor,
+    ceil,
+    clamp,
+    cos,
+    cosh,
+    div,
+    divide,
+    eq,
+    erf,
+    erfc,
+    exp,
+    exp2,
+    expm1,
+    floor,
+    floor_divide,
+    fmod,
+    greater,
+    greater_equal,
+    gt,
+    isclose,
+    isfinite,
+    isinf,
+    le,
+    lerp,
+    less,
+    less_equal,
+    log,
+    log1p,
+    log2,
+    log10,
+    logaddexp,
+    logical_and,
+    logical_not,
+    logical_or,
+    logical_xor,
+    lt,
+    maximum,
+    minimum,
+    mul,
+    nan_to_num,
+    ne,
+    neg,
+    negative,
+    not_equal,
+    pow,
+    reciprocal,
+    remainder,
+    round,
+    rsqrt,
+    sign,
+    sin,
+    sinh,
+    square,
+    tan,
+    trunc,
+    xlogy,
 )  # fmt: skip
 from mindspore._functions.elementwise import subtract as sub
 from mindspore._functions.elementwise import trunc as fix
+from mindspore._functions.special import erfinv, float_power, isneginf, logaddexp2, polar, sinc
 from mindspore._native import arithmetic, layers
 
 if TYPE_CHECKING:
@@ -23,12 +91,12 @@ if TYPE_CHECKING:
 __all__ = [
     "abs", "acos", "acosh", "add", "allclose", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh",
     "asin", "asinh", "atan", "atan2", "atanh", "bitwise_and", "bitwise_or", "bitwise_xor", "ceil", "clamp", "cos",
-    "cosh", "div", "divide", "eq", "equal", "erf", "erfc", "exp", "exp2", "expm1", "fix", "floor", "floor_divide",
-    "fmod", "frac", "greater", "greater_equal", "gt", "isclose", "isfinite", "isinf", "le", "lerp", "less",
-    "less_equal", "log", "log1p", "log2", "log10", "logaddexp", "logical_and", "logical_not", "logical_or",
-    "logical_xor", "lt", "maximum", "minimum", "mul", "nan_to_num", "ne", "neg", "negative", "not_equal", "pow",
-    "reciprocal", "remainder", "round", "rsqrt", "sigmoid", "sign", "sin", "sinh", "softmax", "sqrt", "square", "sub",
-    "tan", "tanh", "trunc", "where", "xlogy",
+    "cosh", "div", "divide", "eq", "equal", "erf", "erfc", "erfinv", "exp", "exp2", "expm1", "fix", "float_power",
+    "floor", "floor_divide", "fmod", "frac", "greater", "greater_equal", "gt", "isclose", "isfinite", "isinf",
+    "isneginf", "le", "lerp", "less", "less_equal", "log", "log1p", "log2", "log10", "logaddexp", "logaddexp2",
+    "logical_and", "logical_not", "logical_or", "logical_xor", "lt", "maximum", "minimum", "mul", "nan_to_num", "ne",
+    "neg", "negative", "not_equal", "polar", "pow", "reciprocal", "remainder", "round", "rsqrt", "sigmoid", "sign",
+    "sin", "sinc", "sinh", "softmax", "sqrt", "square", "sub", "tan", "tanh", "trunc", "xlogy",
 ]  # fmt: skip
 
 
@@ -64,13 +132,4 @@ def softmax(input: Tensor, dim: int, *, dtype: Type | None = None) -> Tensor:
 
 def equal(input: Tensor, other: Tensor) -> bool:
     """Whether the two tensors have the same shape and the same elements."""
-    return input.shape == other.shape and bool(arithmetic.eq(input, other).all())
-
-
-def where(condition: Tensor, input: Operand | None = None, other: Operand | None = None) -> Any:
-    """`input` where `condition` holds, and `other` elsewhere; without them, the positions along each axis."""
-    if input is None and other is None:
-        return indexing.nonzero(condition, as_tuple=True)
-    if input is None or other is None:
-        raise TypeError("where: 'input' and 'other' must be given together")
-    return arithmetic.select(condition, input, other)
+    return arithmetic.equal(input, other)

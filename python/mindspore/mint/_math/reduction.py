@@ -5,15 +5,19 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from mindspore._functions.reduction import argmax, logsumexp, sum
-from mindspore._native import Int64, TensorBase, arithmetic, reduction
+from mindspore._functions.statistics import cumprod, histc
+from mindspore._native import Float32, Float64, Int64, TensorBase, arithmetic, reduction
 
 if TYPE_CHECKING:
     from mindspore._native import Ints, Tensor, Type
 
 __all__ = [
-    "all", "amax", "amin", "any", "argmax", "argmin", "count_nonzero", "cumsum", "logsumexp", "max", "mean", "min",
-    "norm", "prod", "std", "std_mean", "sum", "var", "var_mean",
+    "all", "amax", "amin", "any", "argmax", "argmin", "bincount", "cdist", "count_nonzero", "cummax", "cummin",
+    "cumprod", "cumsum", "diff", "histc", "logsumexp", "max", "mean", "median", "min", "nansum", "norm", "prod", "std",
+    "std_mean", "sum", "var", "var_mean",
 ]  # fmt: skip
+
+_COMPUTE_MODES = ("use_mm_for_euclid_dist_if_necessary", "use_mm_for_euclid_dist", "donot_use_mm_for_euclid_dist")
 
 
 def mean(input: Tensor, dim: Ints | None = None, keepdim: bool = False, *, dtype: Type | None = None) -> Tensor:
@@ -112,3 +116,45 @@ def norm(
     if p is None or isinstance(p, str):
         return reduction.norm(x, None if p == "fro" else p, dim, keepdim)
     return reduction.vector_norm(x, p, dim, keepdim)
+
+
+def cummax(input: Tensor, dim: int) -> tuple[Tensor, Tensor]:
+    """The greatest element so far along `dim`, and its last position as int64."""
+    return reduction.cummax(input, dim)
+
+
+def cummin(input: Tensor, dim: int) -> tuple[Tensor, Tensor]:
+    """The least element so far along `dim`, and its last position as int64."""
+    return reduction.cummin(input, dim)
+
+
+def diff(
+    input: Tensor, n: int = 1, dim: int = -1, prepend: Tensor | None = None, append: Tensor | None = None
+) -> Tensor:
+    """The differences of neighbours, taken `n` times, after `prepend` and `append` have been joined on."""
+    return reduction.diff(input, n, dim, prepend, append)
+
+
+def nansum(input: Tensor, dim: Ints | None = None, keepdim: bool = False, *, dtype: Type | None = None) -> Tensor:
+    """The sum of the elements that are not NaN. Without `dtype`, booleans and signed integers give int64."""
+    return reduction.nansum(reduction.accumulated(input, None), dim, keepdim, dtype)
+
+
+def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
+    """The middle element, or the lesser of two; along `dim`, with its position."""
+    located = reduction.median(input, dim, keepdim, False)
+    return located[0] if dim is None else located
+
+
+def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:
+    """How often each integer from zero occurs, as int64; or the sum of its weights, as float32 or else float64."""
+    if weights is not None and weights.dtype is not Float32:
+        weights = arithmetic.cast(weights, Float64)
+    return reduction.bincount(input, weights, minlength)
+
+
+def cdist(x1: Tensor, x2: Tensor, p: float = 2.0, compute_mode: str = "use_mm_for_euclid_dist_if_necessary") -> Tensor:
+    """The `p`-norm distance from each row of `x1` to each row of `x2`. `compute_mode` is a hint, and is ignored."""
+    if compute_mode not in _COMPUTE_MODES:
+        raise ValueError(f"cdist: 'compute_mode' must be one of {_COMPUTE_MODES}, got {compute_mode!r}")
+    return reduction.cdist(x1, x2, p)

@@ -8,7 +8,7 @@ use crate::ops::{composite, named};
 use crate::{DType, Operand, Result, Scalar, Tensor, bf16, check, ensure, f16, fail};
 
 /// Both operands in their common dtype.
-fn promoted(a: Operand, b: Operand) -> Result<(Tensor, Tensor)> {
+pub(super) fn promoted(a: Operand, b: Operand) -> Result<(Tensor, Tensor)> {
     let dtype = a.common_dtype(&b)?;
     Ok((a.into_dtype(dtype)?, b.into_dtype(dtype)?))
 }
@@ -76,7 +76,7 @@ pub(super) fn truncated_remainder(a: Operand, b: Operand) -> Result<Tensor> {
 }
 
 /// Runs `body` on both operands in a dtype of at least `F32`, and rounds to their own once, at the end.
-fn in_full_precision(a: Operand, b: Operand, body: fn(Tensor, Tensor) -> Result<Tensor>) -> Result<Tensor> {
+pub(super) fn in_full_precision(a: Operand, b: Operand, body: fn(Tensor, Tensor) -> Result<Tensor>) -> Result<Tensor> {
     let dtype = Some(a.common_dtype(&b)?).filter(|dtype| dtype.is_inexact()).unwrap_or(DType::F32);
     body(a.into_dtype(dtype.computed_as())?, b.into_dtype(dtype.computed_as())?)?.cast(dtype)
 }
@@ -109,12 +109,12 @@ impl Tensor {
 
     /// The logarithm to base 2.
     pub fn log2(&self) -> Result<Tensor> {
-        composite("log2", || in_full_precision(self.into(), LN_2.into(), |x, base| x.log()?.div(base)))
+        composite("log2", || self.in_full_precision(|x| x.log()?.div(LN_2)))
     }
 
     /// The logarithm to base 10.
     pub fn log10(&self) -> Result<Tensor> {
-        composite("log10", || in_full_precision(self.into(), LN_10.into(), |x, base| x.log()?.div(base)))
+        composite("log10", || self.in_full_precision(|x| x.log()?.div(LN_10)))
     }
 
     /// Two to the power of `x`.

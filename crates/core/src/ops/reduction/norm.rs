@@ -39,6 +39,14 @@ impl Tensor {
         select(mask, bounded, initial)
     }
 
+    /// `scale` times the sum of all the squares.
+    pub fn sum_of_squares(&self, scale: f64) -> Result<Tensor> {
+        composite("sum_of_squares", || {
+            check::floating("x", self)?;
+            self.in_full_precision(|x| x.square()?.sum(&[], false)?.mul(scale))
+        })
+    }
+
     /// The absolute values, in at least `F32`.
     fn magnitudes(&self) -> Result<Tensor> {
         let dtype = self.dtype();

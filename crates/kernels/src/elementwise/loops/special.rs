@@ -1,0 +1,144 @@
+//! The loops of the special functions and the rarer operations. Floats are computed in `f64`.
+
+use super::*;
+
+/// A rarely used function of one or two elements.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Special {
+    /// The logarithm of the gamma function's absolute value.
+    LogGamma,
+    Erfinv,
+    BesselJ0,
+    BesselJ1,
+    BesselY0,
+    BesselY1,
+    BesselI0,
+    BesselI1,
+    /// `BesselI0` times `exp(-abs(x))`; likewise the next.
+    BesselI0e,
+    BesselI1e,
+    BesselK0,
+    BesselK1,
+    /// `BesselK0` times `exp(x)`; likewise the next.
+    BesselK0e,
+    BesselK1e,
+    /// The number of set bits of an integer.
+    CountOnes,
+
+    /// `(n, x)`: derivative `n + 1` of `LogGamma`.
+    Polygamma,
+    /// Hurwitz's zeta function of `(s, q)`.
+    Zeta,
+    /// `(a, x)`: the regularised lower incomplete gamma function, and its complement.
+    Igamma,
+    Igammac,
+    /// The derivative of `Igamma` in `a`.
+    IgammaSlope,
+    Hypot,
+    CopySign,
+    NextAfter,
+    Gcd,
+    /// A count that is negative, or at least the width, shifts every bit out.
+    ShiftLeft,
+    ShiftRight,
+}
+
+impl Special {
+    pub(in crate::elementwise) fn arity(self) -> usize {
+        use Special::*;
+        match self {
+            Polygamma | Zeta | Igamma | Igammac | IgammaSlope | Hypot | CopySign | NextAfter | Gcd | ShiftLeft
+            | ShiftRight => 2,
+            _ => 1,
+        }
+    }
+}
+
+/// A negative `q` is reflected, since summing up from it would take `-q` steps.
+fn zeta(s: f64, q: f64) -> f64 {
+    let fraction = q - q.floor();
+    if !(q < 0.0 && fraction > 0.0 && s > 1.0 && s.fract() == 0.0) {
+        return xsf::zeta(s, q);
+    }
+    xsf::zeta(s, fraction) + (-1f64).powf(s) * (xsf::zeta(s, q.ceil() - q) - xsf::zeta(s, 1.0 - q))
+}
+
+fn polygamma(n: f64, x: f64) -> f64 {
+    if n == 0.0 { xsf::digamma(x) } else { -(-1f64).powf(n) * libm::tgamma(n + 1.0) * zeta(n + 1.0, x) }
+}
+
+/// A five-point difference of the smaller tail, good to about 1e-10.
+fn igamma_slope(a: f64, x: f64) -> f64 {
+    let step = 1e-3 * a.min(a.sqrt());
+    let is_upper = x > a;
+    let tail = |a| if is_upper { -xsf::gammaincc(a, x) } else { xsf::gammainc(a, x) };
+    let side = |steps: f64| tail(a + steps * step) - tail(a - steps * step);
+    (8.0 * side(1.0) - side(2.0)) / (12.0 * step)
+}
+
+fn gcd(mut a: u64, mut b: u64) -> u64 {
+    while b != 0 {
+        (a, b) = (b, a % b);
+    }
+    a
+}
+
+macro_rules! floats {
+    ($function:expr, $T:ty; $($unary:ident $of_one:path),*; $($binary:ident $of_two:path),*) => {
+        match $function {
+            $(Special::$unary => each!(cold |x: $T| -> $T { $of_one(x as f64) as $T }),)*
+            $(Special::$binary => each!(cold |a: $T, b: $T| -> $T { $of_two(a as f64, b as f64) as $T }),)*
+            Special::CopySign => each!(cold |a: $T, b: $T| -> $T { a.copysign(b) }),
+            Special::NextAfter => each!(cold |a: $T, b: $T| -> $T { libm::Libm::<$T>::nextafter(a, b) }),
+            _ => None,
+        }
+    };
+}
+
+/// Halves step through their own bits: the next `f32` would round back to where it came from.
+macro_rules! next_half {
+    ($T:ty) => {
+        each!(cold |a: $T, b: $T| -> $T {
+            match a.partial_cmp(&b) {
+                None => <$T>::NAN,
+                Some(order) if order.is_eq() => b,
+                Some(_) if a == <$T>::ZERO => <$T>::from_bits(1).copysign(b),
+                Some(order) if order.is_lt() == a.is_sign_positive() => <$T>::from_bits(a.to_bits() + 1),
+                Some(_) => <$T>::from_bits(a.to_bits() - 1),
+            }
+        })
+    };
+}
+
+macro_rules! integers {
+    ($function:expr, $T:ty) => {{
+        fn count(by: $T) -> u32 {
+            (by as u64).min(64) as u32
+        }
+        match $function {
+            Special::CountOnes => each!(cold |x: $T| -> $T { x.count_ones() as $T }),
+            Special::Gcd => each!(cold |a: $T, b: $T| -> $T { gcd(a.abs_diff(0) as u64, b.abs_diff(0) as u64) as $T }),
+            Special::ShiftLeft => each!(cold |a: $T, by: $T| -> $T { a.unbounded_shl(count(by)) }),
+            Special::ShiftRight => each!(cold |a: $T, by: $T| -> $T { a.unbounded_shr(count(by)) }),
+            _ => None,
+        }
+    }};
+}
+
+pub(super) fn find(function: Special, dtype: DType) -> Option<Loop> {
+    match (function, dtype) {
+        (Special::NextAfter, DType::F16) => next_half!(f16),
+        (Special::NextAfter, DType::BF16) => next_half!(half::bf16),
+        (_, DType::F32 | DType::F64) => with_element!(dtype, T => floats!(function, T;
+            LogGamma libm::lgamma, Erfinv xsf::erfinv, BesselJ0 libm::j0, BesselJ1 libm::j1, BesselY0 libm::y0,
+            BesselY1 libm::y1, BesselI0 xsf::bessel_i0, BesselI1 xsf::bessel_i1, BesselI0e xsf::bessel_i0e,
+            BesselI1e xsf::bessel_i1e, BesselK0 xsf::bessel_k0, BesselK1 xsf::bessel_k1, BesselK0e xsf::bessel_k0e,
+            BesselK1e xsf::bessel_k1e;
+            Polygamma polygamma, Zeta zeta, Igamma xsf::gammainc, Igammac xsf::gammaincc, IgammaSlope igamma_slope,
+            Hypot libm::hypot
+        ); F32 f32, F64 f64),
+        _ if dtype.is_integer() => with_element!(dtype, T => integers!(function, T);
+            I8 i8, I16 i16, I32 i32, I64 i64, U8 u8, U16 u16, U32 u32, U64 u64),
+        _ => None,
+    }
+}

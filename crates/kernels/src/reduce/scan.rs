@@ -1,0 +1,81 @@
+//! Running results along an axis.
+
+use num_complex::Complex64;
+
+use crate::dtype::{Ring, with_ordered};
+use crate::elementwise::cast;
+use crate::layout::around;
+use crate::threads::{Shared, for_ranges};
+use crate::{Array, DType, Element, Result, Shape, with_element};
+
+/// Each result builds on the last, so single precision would drift on a long axis.
+fn widened(x: Array) -> Result<Array> {
+    let wide = match x.dtype() {
+        DType::C64 => DType::C128,
+        dtype if dtype.is_float() => DType::F64,
+        dtype => dtype,
+    };
+    let order: Shape = (0..x.shape().len()).collect();
+    cast(x, wide)?.writable(&order)
+}
+
+/// Replaces each element after the first of `axis` by `step(its position, it, the result before it)`.
+/// The array must be the caller's alone, and in row-major order.
+fn scan<T: Element>(x: &Array, axis: usize, step: impl Fn(usize, T, T) -> T + Sync) {
+    let (outer, len, inner) = around(x.shape(), axis);
+    let results = Shared::<T>::of(x);
+    for_ranges(outer, len * inner, &|slabs| {
+        for start in slabs.map(|slab| slab * len * inner) {
+            // SAFETY: the array is ours alone, and each task has its own slabs.
+            let values = unsafe { results.slice_mut(start, len * inner) };
+            (inner..values.len()).for_each(|i| values[i] = step(start + i, values[i], values[i - inner]));
+        }
+    });
+}
+
+/// Running sums along `axis`.
+pub fn cumulative_sum(x: Array, axis: usize) -> Result<Array> {
+    let dtype = x.dtype();
+    let sums = widened(x)?;
+    with_element!(sums.dtype(), T => scan::<T>(&sums, axis, |_, value, before| value.plus(before)));
+    cast(sums, dtype)
+}
+
+/// Running products along `axis`.
+pub fn cumulative_product(x: Array, axis: usize) -> Result<Array> {
+    let dtype = x.dtype();
+    let products = widened(x)?;
+    with_element!(products.dtype(), T => scan::<T>(&products, axis, |_, value, before| value.times(before)));
+    cast(products, dtype)
+}
+
+/// `y[i] = terms[i] + factors[i] * y[i - 1]` along `axis`, from `y[0] = terms[0]`. The arrays have one shape and one
+/// float or complex dtype.
+pub fn decayed_sum(factors: Array, terms: Array, axis: usize) -> Result<Array> {
+    let dtype = terms.dtype();
+    let (factors, sums) = (widened(factors)?, widened(terms)?);
+    with_element!(sums.dtype(), T => {
+        let factors = factors.as_slice::<T>();
+        scan::<T>(&sums, axis, |at, term, before| term + factors[at] * before)
+    }; F64 f64, C128 Complex64);
+    cast(sums, dtype)
+}
+
+/// For each element, the position of the last greatest (or least) one up to it along `axis`. NaN counts as both.
+#[allow(clippy::eq_op)]
+pub fn running_extreme(x: Array, axis: usize, greatest: bool) -> Result<Array> {
+    let dtype = x.dtype().computed_as();
+    let x = cast(x, dtype)?.contiguous()?;
+    let (_, len, inner) = around(x.shape(), axis);
+    let positions = Array::zeros(DType::I64, x.shape())?;
+    with_ordered!(dtype, T => {
+        let values = x.as_slice::<T>();
+        scan::<i64>(&positions, axis, |at, _, before| {
+            let own = at / inner % len;
+            let (value, best) = (values[at], values[at - (own - before as usize) * inner]);
+            let wins = value != value || if greatest { value.ge(&best) } else { value.le(&best) };
+            if wins { own as i64 } else { before }
+        })
+    });
+    Ok(positions)
+}

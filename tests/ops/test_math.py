@@ -1,0 +1,81 @@
+"""What the op table cannot express: exact bits, results that are not tensors, and gradients at singular points."""
+
+import numpy as np
+import pytest
+from scipy import special
+
+import mindspore as ms
+from mindspore import Tensor, mint, ops
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])
+def test_nextafter_steps_by_one_bit(dtype):
+    values = np.array([0, -0.0, 1, -1, 3.5, np.inf, -np.inf, np.nan], dtype)
+    for spelling in ops.nextafter, Tensor.nextafter, ops.NextAfter():
+        got = spelling(Tensor(values[:, None]), Tensor(values)).asnumpy()
+        np.testing.assert_array_equal(got, np.nextafter(values[:, None], values), strict=True)
+
+
+def test_shifts_past_the_width_empty_the_integer():
+    x, by = Tensor([5, -5], ms.int8), Tensor([[8], [-1]], ms.int8)
+    assert ops.bitwise_left_shift(x, by).tolist() == [[0, 0], [0, 0]]
+    assert ops.bitwise_right_shift(x, by).tolist() == [[0, -1], [0, -1]]
+
+
+def test_ldexp_does_not_overflow_on_the_way():
+    assert ops.ldexp(Tensor(2.0**-1000, ms.float64), Tensor(2000)).item() == 2.0**1000
+
+
+def test_polygamma_far_below_zero():
+    # The reflection formula gives pi ** 2 minus the value at 1 - x.
+    x = -1e15 + 0.5
+    assert ops.polygamma(1, Tensor(x, ms.float64)).item() == pytest.approx(np.pi**2 - special.polygamma(1, 1 - x))
+
+
+def test_equal_and_is_nonzero_give_bools():
+    x = Tensor([1.0, 2.0])
+    assert [mint.equal(x, other) for other in (x.copy(), x + 1, x[None])] == [True, False, False]
+    assert [ops.is_nonzero(Tensor([value])) for value in (0.0, 0.5)] == [False, True]
+    with pytest.raises(ValueError, match="one element"):
+        ops.is_nonzero(x)
+
+
+@pytest.mark.parametrize(("function", "pick"), [(mint.max, np.argmax), (mint.min, np.argmin)])
+def test_the_three_forms_of_mint_extremes(function, pick):
+    a, b = np.random.default_rng(0).standard_normal((2, 3, 4))
+    assert function(Tensor(a)).item() == a.flat[pick(a)]
+    assert function(Tensor(a), 1)[1].tolist() == pick(a, 1).tolist()
+    np.testing.assert_array_equal(function(Tensor(a), Tensor(b)).asnumpy(), np.choose(pick([a, b], 0), [a, b]))
+
+
+@pytest.mark.parametrize("p", [0.5, 1.0, 2.0, 3.0, np.inf])
+def test_coinciding_rows_pull_on_nothing(p):
+    assert not ms.grad(lambda x: ops.cdist(x, x, p))(ops.ones((3, 2))).any()
+
+
+def test_the_gradient_of_cdist_over_several_blocks():
+    a, b = np.random.default_rng(0).standard_normal((2, 150, 64))
+    pulls = np.sign(a[:, None] - b)
+    of_a, of_b = ms.grad(lambda a, b: ops.cdist(a, b, 1.0), (0, 1))(Tensor(a), Tensor(b))
+    np.testing.assert_array_equal(of_a.asnumpy(), pulls.sum(1))
+    np.testing.assert_array_equal(of_b.asnumpy(), -pulls.sum(0))
+
+
+def test_mint_spellings_with_arguments_of_their_own():
+    a, b = np.random.default_rng(0).standard_normal((2, 2, 3, 3))
+    x, y = Tensor(a), Tensor(b)
+    for got, expected in [
+        (mint.add(x, y, alpha=2), a + 2 * b),
+        (mint.sub(x, y, alpha=2), a - 2 * b),
+        (mint.sqrt(input=x * x), np.abs(a)),
+        (mint.frac(input=x), np.modf(a)[0]),
+        (mint.fix(x), np.trunc(a)),
+        (mint.sigmoid(x), special.expit(a)),
+        (mint.tanh(x), np.tanh(a)),
+        (mint.softmax(x, 1), special.softmax(a, 1)),
+        (mint.special.log_softmax(x), special.log_softmax(a, 0)),
+        (mint.special.round(x), np.round(a)),
+        (mint.bmm(x, y), a @ b),
+        (mint.baddbmm(x, x, y, beta=2, alpha=3), 2 * a + 3 * a @ b),
+    ]:
+        np.testing.assert_allclose(got.asnumpy(), expected, atol=1e-12)

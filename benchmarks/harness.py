@@ -55,7 +55,8 @@ class Seat:
 
     def mean(self, steps):
         """The mean time of the steps up to that number, each run once."""
-        return timed(self.step, self.steps, steps - self.steps)
+        first, self.steps = self.steps, steps
+        return timed(self.step, first, steps - first)
 
     def memory(self):
         return peak_megabytes()

@@ -6,8 +6,11 @@ Every contestant's results are checked against PyTorch's first. It needs Linux, 
 import argparse
 import contextlib
 import dataclasses
+import os
 import statistics
+import subprocess
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import single_ops
@@ -17,7 +20,17 @@ from workloads import BY_NAME, NEW_SHAPES, WORKLOADS
 OURS = {"PyNative": ("with_mindspore", "pynative"), "Graph": ("with_mindspore", "graph")}
 PEERS = {"PyTorch": ("with_torch", "eager"), "torch.compile": ("with_torch", "compile"), "JAX": ("with_jax", "jit")}
 RUNTIMES = {"ONNX Runtime": ("with_onnx", "onnxruntime"), "OpenVINO": ("with_onnx", "openvino")}
-SECTIONS = ["models", "gemm", "ops", "shapes"]
+SECTIONS = ["models", "gemm", "ops", "shapes", "threads", "memory", "rust"]
+AVX2_ONLY = {
+    "RUSTSPORE_SIMD": "avx2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
+
+
+def summarise(title, ratios):
+    print(f"\n{title}: geometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}")
 
 
 def time_workload(workload, entries):
@@ -46,9 +59,7 @@ def time_models(workloads, peers):
     for label, second in ("first", False), ("second", True):
         chosen = [ratios[w.name] for w in workloads if w.optimizer and w.name.endswith(" B") == second]
         if chosen:
-            print(
-                f"\nTraining, {label} sizes: geometric mean {statistics.geometric_mean(chosen):.2f}, least {min(chosen):.2f}"
-            )
+            summarise(f"Training, {label} sizes", chosen)
 
     print_header("", "First step's extra, ms", "Slowest peer's first step, s", "Peak MB", "PyTorch's", "Share")
     for name, figures in measured.items():
@@ -71,7 +82,7 @@ def time_calls(contestants, name, size):
             assert_agree(
                 f"{key} on {name}", [order(result)], [order(results["torch"])], 1e-2 if "bf16" in name else 1e-4
             )
-    return race(contestants, rounds=5, seconds=0.03)
+    return race(contestants, rounds=5, seconds=0.05 if name in single_ops.OPS else 0.12)
 
 
 def time_products():
@@ -94,7 +105,7 @@ def time_ops():
                 ratios.append(times["torch"] / times["mindspore"])
                 cells += [*(figure(1e6 * time) for time in times.values()), f"{ratios[-1]:.2f}"]
             print_row(name, *cells)
-        print(f"\nSingle ops: geometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}")
+        summarise("Single ops", ratios)
 
 
 def time_new_shapes():
@@ -106,6 +117,41 @@ def time_new_shapes():
                 contestant.ask("load", f"models.{module}", dataclasses.replace(BY_NAME[name], grows=True), variant)
                 times.append(contestant.ask("mean", NEW_SHAPES))
         print_row(name, *(figure(1e3 * time) for time in times), f"{times[1] / times[0]:.2f}")
+
+
+def time_threads():
+    cores = len(os.sched_getaffinity(0))
+    counts = [1, cores, 4 * cores]
+    print_header(f"ms per step on {cores} cores", *(f"{count} threads" for count in counts))
+    for name in "MLP", "LeNet-5", "MobileNet", "LSTM":
+        with contextlib.ExitStack() as stack:
+            contestants = {}
+            for count in counts:
+                with mock.patch.dict(os.environ, RUSTSPORE_NUM_THREADS=str(count)):
+                    contestants[count] = stack.enter_context(Contestant())
+                contestants[count].ask("load", "models.with_mindspore", BY_NAME[name], "pynative")
+            print_row(name, *(figure(1e3 * time) for time in race(contestants, rounds=3, seconds=0.25).values()))
+
+
+def watch_memory():
+    marks = [100, 1000, 10_000]
+    print_header("Peak MB after this many steps", *marks)
+    for name in "MLP", "LeNet-5":
+        with Contestant() as contestant:
+            contestant.ask("load", "models.with_mindspore", BY_NAME[name], "pynative")
+            peaks = []
+            for mark in marks:
+                contestant.ask("mean", mark)
+                peaks.append(f"{contestant.ask('memory'):.1f}")
+            print_row(name, *peaks)
+
+
+def time_rust():
+    subprocess.run(
+        ["cargo", "bench", "--quiet", "--package", "rustspore", "--bench", "steps"],
+        cwd=Path(__file__).parent,
+        check=True,
+    )
 
 
 def plot(ratios, path):
@@ -126,14 +172,20 @@ def main():
     parser.add_argument("--sections", nargs="+", choices=SECTIONS, default=SECTIONS)
     parser.add_argument("--models", nargs="+", choices=BY_NAME, metavar="NAME")
     parser.add_argument("--quick", action="store_true", help="time the models beside eager PyTorch only")
+    parser.add_argument("--avx2", action="store_true", help="like --quick, with both sides limited to AVX2")
     parser.add_argument("--plot", type=Path, help="where to draw the models' speed-ups")
     options = parser.parse_args()
+    if options.avx2:
+        os.environ.update(AVX2_ONLY)
     if "models" in options.sections:
         workloads = [workload for workload in WORKLOADS if not options.models or workload.name in options.models]
-        ratios = time_models(workloads, {"PyTorch": PEERS["PyTorch"]} if options.quick else PEERS | RUNTIMES)
+        ratios = time_models(
+            workloads, {"PyTorch": PEERS["PyTorch"]} if options.quick or options.avx2 else PEERS | RUNTIMES
+        )
         if options.plot:
             plot(ratios, options.plot)
-    for section, run in ("gemm", time_products), ("ops", time_ops), ("shapes", time_new_shapes):
+    others = [time_products, time_ops, time_new_shapes, time_threads, watch_memory, time_rust]
+    for section, run in zip(SECTIONS[1:], others, strict=True):
         if section in options.sections:
             run()
 

@@ -20,7 +20,7 @@ OPS = {
     "amax, axis 0": ("x.amax(0)",),
     "amax, axis 1": ("x.amax(1)",),
     "argmax, axis 1": ("x.argmax(1)",),
-    "transpose copy": ("x.T.contiguous()",),
+    "transpose copy": ("x.T.reshape(-1)",),
     "gather rows": ("ops.gather(x, rows, 0)", "x.index_select(0, rows)"),
     "gather elements": ("ops.gather_elements(x, 1, columns)", "x.gather(1, columns)"),
     "scatter": ("ops.scatter(x, 1, columns, y)", "x.scatter(1, columns, y)"),

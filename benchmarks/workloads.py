@@ -55,6 +55,8 @@ GPT = {"layers": 4, "width": 256, "heads": 4}
 OTHER_GPT = {"layers": 2, "width": 360, "heads": 6}
 RESNET = {"widths": (64, 128, 256, 512), "blocks": 2}
 
+OTHER_RESNET = {"widths": (48, 96, 192, 384), "blocks": 3, "large": True}
+
 # The second size of each is deliberately less round.
 WORKLOADS = [
     Workload("MLP", "MLP", {"widths": (784, 384, 384)}, (64, 784), "adam"),
@@ -71,7 +73,7 @@ WORKLOADS = [
     Workload("MobileNet B", "MobileNet", {"blocks": OTHER_MOBILE, "kernel": 5}, (6, 3, 140, 140), "momentum"),
     Workload("GPT B", "GPT", OTHER_GPT, (3, 300), "adam", 1500),
     Workload("LSTM B", "LSTM", {"layers": 1, "width": 400}, (20, 70), "adam", 500),
-    Workload("ResNet inference B", "ResNet", {"widths": (48, 96, 192, 384), "blocks": 3, "large": True}, (3, 3, 150, 150), None, 100),
+    Workload("ResNet inference B", "ResNet", OTHER_RESNET, (3, 3, 150, 150), None, 100),
     Workload("GPT inference B", "GPT", OTHER_GPT, (2, 200), None, 1500),
-]  # fmt: skip
+]
 BY_NAME = {workload.name: workload for workload in WORKLOADS}

@@ -1,5 +1,6 @@
 """The inference workloads in ONNX Runtime and OpenVINO, in f32, from the PyTorch models."""
 
+import logging
 import os
 import tempfile
 
@@ -9,6 +10,7 @@ from models import with_torch
 
 
 def prepare(workload, variant):
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     inputs = [x for x, _ in workload.batches()]
     cores = len(os.sched_getaffinity(0))
     with tempfile.TemporaryDirectory() as folder:

@@ -76,7 +76,9 @@ def test_result_and_gradients(name):
         assert_within(ours, exact, 100 if "winograd" in name else 30)
 
 
-@pytest.mark.parametrize("name", ["stem", "batch-last", "pointwise", "groups", "depthwise", "winograd", "winograd, few tiles"])
+@pytest.mark.parametrize(
+    "name", ["stem", "batch-last", "pointwise", "groups", "depthwise", "winograd", "winograd, few tiles"]
+)
 def test_fused_epilogue_and_kept_weights(name):
     x_shape, w_shape, stride, dilation, padding, groups = CASES[name]
     x, w, bias = normal(*x_shape), normal(*w_shape, seed=1), normal(w_shape[0], 1, 1)

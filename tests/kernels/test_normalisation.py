@@ -21,6 +21,14 @@ def test_softmax(shape, log):
     assert_within(dx, expected, 40)
 
 
+@pytest.mark.parametrize("shape", [(1, 3, 1), (2, 700, 5), (3, 7, 300)], ids=str)
+def test_softmax_along_a_middle_axis(shape):
+    x = 3 * normal(*shape) + 100
+    p = scipy.special.softmax(*wide(x), axis=1)
+    assert_within(layers.softmax(Tensor(x), 1), p, 20, p)
+    assert_within(layers.log_softmax(Tensor(x), 1), np.log(p), 16)
+
+
 def test_softmax_of_masked_and_poisoned_rows():
     x = np.float32([[0, -np.inf, 0], [-np.inf] * 3, [1, np.nan, 2]])
     np.testing.assert_array_equal(layers.softmax(Tensor(x), -1).asnumpy(), [[0.5, 0, 0.5], [np.nan] * 3, [np.nan] * 3])
@@ -48,7 +56,7 @@ def normalised(x, gamma, beta, axes, dy_of):
     return y, dx, dy * unit, dy
 
 
-@pytest.mark.parametrize("shape", ROWS[1:] + [(2500, 33)], ids=str)
+@pytest.mark.parametrize("shape", [*ROWS[1:], (2500, 33)], ids=str)
 def test_layer_norm(shape):
     arrays, dy = [normal(*shape) + 3, normal(shape[-1], seed=1), normal(shape[-1], seed=2)], normal(*shape, seed=3)
     y, gradients = with_gradients(lambda x, gamma, beta: layers.layer_norm(x, -1, gamma, beta, EPSILON), arrays, dy)

@@ -24,6 +24,11 @@ struct Lines {
 const BLOCK: usize = 64;
 /// Lines that a sum takes at once, to save traffic to the running sums.
 const TOGETHER: usize = 4;
+/// How many elements ahead the sums fetch. The hardware does not follow their steps across lines.
+const AHEAD: usize = 1024;
+
+/// Sums a block of elements into two lines of zeros, and adds those to a line of totals.
+type AddBlock<'a> = dyn Fn(Range<usize>, [*mut f32; 2], &mut [[f64; 2]]) + Sync + 'a;
 
 impl Lines {
     fn of(x: &Array) -> Lines {
@@ -58,9 +63,8 @@ impl Lines {
         });
     }
 
-    /// Two totals for each channel. `add` is given each block of elements, lines of zeros to sum in, and the
-    /// totals of those lines to add them to.
-    fn totals(&self, add: &(dyn Fn(Range<usize>, [*mut f32; 2], &mut [[f64; 2]]) + Sync)) -> Vec<[f64; 2]> {
+    /// Two totals for each channel.
+    fn totals(&self, add: &AddBlock) -> Vec<[f64; 2]> {
         let lines = self.size.div_ceil(self.width);
         let tasks = threads::task_count(lines, 2 * self.width).min(lines.div_ceil(BLOCK).max(threads::count()));
         let mut totals = vec![[0.0; 2]; tasks * self.width];
@@ -189,6 +193,7 @@ pub fn forward(
                 sums,
                 #[inline(always)]
                 |start, place| {
+                    prefetch(x.at(start + place.index + AHEAD));
                     let offset = place.load(x.at(start)) - place.load(origin);
                     [offset, offset * offset]
                 },
@@ -261,7 +266,6 @@ pub fn backward(dy: Array, x: Array, channel_values: [Array; 4], epsilon: f32, b
         x: Shared<f32>,
         affine: Affine,
         bounds: Bounds,
-        distance: usize,
     }
 
     impl Reader {
@@ -270,10 +274,8 @@ pub fn backward(dy: Array, x: Array, channel_values: [Array; 4], epsilon: f32, b
         unsafe fn read<S: Simd>(&self, start: usize, place: Place<S>) -> [Vector<S>; 2] {
             // SAFETY: the caller passes a line of the arrays.
             unsafe {
-                if self.distance > 0 {
-                    prefetch(self.dy.at(start + place.index + self.distance));
-                    prefetch(self.x.at(start + place.index + self.distance));
-                }
+                prefetch(self.dy.at(start + place.index + AHEAD));
+                prefetch(self.x.at(start + place.index + AHEAD));
                 let (dy, centred) =
                     (place.load(self.dy.at(start)), place.load(self.x.at(start)) - place.load(self.affine.mean.0));
                 let Some((low, high)) = self.bounds else { return [dy, centred] };
@@ -338,7 +340,7 @@ pub fn backward(dy: Array, x: Array, channel_values: [Array; 4], epsilon: f32, b
         (channels_last(dy)?, channels_last(x)?, channel_values.map(Array::contiguous));
     let (lines, variance) = (Lines::of(&x), variance?);
     let (_storage, affine) = Affine::new(&lines, [&gamma?, &beta?, &mean?, &variance], epsilon)?;
-    let reader = Reader { dy: Shared::of(&dy), x: Shared::of(&x), affine, bounds, distance: knob!("BD", 1024) };
+    let reader = Reader { dy: Shared::of(&dy), x: Shared::of(&x), affine, bounds };
     // SAFETY: the blocks are inside the arrays.
     let totals = lines.totals(&|elements, sums, totals| unsafe {
         dispatch!(simd => sum(simd, &lines, reader, elements, sums, totals))

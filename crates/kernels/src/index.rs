@@ -2,9 +2,12 @@
 //!
 //! Positions are `i64` arrays that [`check`] has produced. The kernels assert their range all the same.
 
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
 use crate::dtype::{Ring, with_width};
 use crate::elementwise::cast;
 use crate::layout::{Odometer, around};
+use crate::simd::dispatch;
 use crate::threads::{Shared, for_ranges};
 use crate::{Array, DType, Layout, Result, Shape, with_element};
 
@@ -19,6 +22,15 @@ pub fn check(
     let unsigned = indices.dtype() == DType::U64;
     let indices = cast(indices, DType::I64)?.contiguous()?;
     let (values, size) = (indices.as_slice::<i64>(), size as i64);
+    let are_positions = AtomicBool::new(skipped.is_none_or(|skipped| !(0..size).contains(&skipped)));
+    for_ranges(values.len(), 1, &|range| {
+        if dispatch!(_ => values[range].iter().fold(0, |most, &index| most.max(index as u64))) >= size as u64 {
+            are_positions.store(false, Relaxed);
+        }
+    });
+    if are_positions.into_inner() {
+        return Ok(Ok(indices));
+    }
     let lowest = if from_end && !unsigned { -size } else { 0 };
     let mut valid = true;
     let positions = Array::from_fn(indices.shape(), |i| {
@@ -109,14 +121,16 @@ pub fn put(base: Array, axis: usize, positions: Array, updates: Array, add: bool
 /// Visits the elements of row-major `positions` row by row, with the matching place in `target`.
 /// `visit` receives the index in `positions` and the position in `target`.
 #[inline(always)]
-fn along(target: &Layout, axis: usize, positions: &Array, parallel: bool, visit: impl Fn(usize, isize) + Sync) {
+fn along(target: &Layout, axis: usize, positions: &Array, parallel: bool, visit: impl Fn(usize, isize) + Sync + Copy) {
     let (shape, values) = (positions.shape(), positions.as_slice::<i64>());
     assert!(shape.len() == target.shape.len() && (0..shape.len()).all(|i| i == axis || shape[i] <= target.shape[i]));
     let mut axes: Vec<_> = shape.iter().copied().zip(target.strides.iter().copied()).collect();
     let (size, stride) = (target.shape[axis], std::mem::take(&mut axes[axis].1));
     let Some((run, step)) = axes.pop().filter(|_| !values.is_empty()) else { return };
     for_ranges(values.len() / run, if parallel { 2 * run } else { 0 }, &|rows| {
-        let mut starts = Odometer::new(&axes, rows.start);
+        // Copies, which the compiler need not read again after each store.
+        let (mut starts, visit, run, step, size, stride) =
+            (Odometer::new(&axes, rows.start), visit, run, step, size, stride);
         for row in rows {
             let start = starts.advance();
             for (i, &position) in values[row * run..][..run].iter().enumerate() {

@@ -6,29 +6,6 @@
 // Kernels index several parallel buffers with one counter, which iterators would obscure.
 #![allow(clippy::needless_range_loop)]
 
-pub static KNOBS: [std::sync::atomic::AtomicUsize; 4096] = [const { std::sync::atomic::AtomicUsize::new(0) }; 4096];
-#[unsafe(no_mangle)]
-pub extern "C" fn set_knob(slot: usize, value: usize) {
-    KNOBS[slot].store(value, std::sync::atomic::Ordering::Relaxed);
-}
-macro_rules! knob {
-    ($name:literal, $default:expr) => {{
-        const SLOT: usize = {
-            let b = $name.as_bytes();
-            let (mut h, mut i) = (0usize, 0);
-            while i < b.len() {
-                h = (h * 31 + b[i] as usize) % 4096;
-                i += 1;
-            }
-            h
-        };
-        match crate::KNOBS[SLOT].load(std::sync::atomic::Ordering::Relaxed) {
-            0 => $default,
-            v => v - 1,
-        }
-    }};
-}
-
 mod array;
 pub mod batch_norm;
 pub mod conv;
@@ -41,6 +18,7 @@ pub mod layer_norm;
 mod layout;
 mod math;
 pub mod memory;
+pub mod optimizer;
 pub mod pool;
 pub mod random;
 pub mod recurrent;

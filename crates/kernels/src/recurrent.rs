@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use crate::gemm::{self, Finish, Left, Product, Right};
+use crate::gemm::{self, Finish, Left, Product, Region, Right};
 use crate::math::{sigmoid, tanh};
 use crate::memory::Scratch;
 use crate::simd::{self, Place, Simd, Vector, dispatch};
@@ -87,6 +87,12 @@ impl Loop {
         self.row(states, 1, which * (self.steps + 1) + step, sample)
     }
 
+    /// Some units of one of the `blocks` in each row of a step.
+    fn region(&self, first_row: *mut f32, blocks: usize, block: usize, units: &Range<usize>) -> Region {
+        let first = first_row.wrapping_add(block * self.hidden + units.start);
+        Region::new(first, (self.batch, (blocks * self.hidden) as isize), (units.len(), 1))
+    }
+
     fn states_shape(&self) -> [usize; 4] {
         [self.kind.states(), self.steps + 1, self.batch, self.hidden]
     }
@@ -145,8 +151,13 @@ pub fn forward(kind: Recurrence, projected: Array, initial: Array, weight: Array
                     let right = Right::Packed(sizes.panels(&packed, gate, &units));
                     let product = Product::new(left, right, units.len(), sums.ptr::<f32>().add(gate * stride / gates));
                     let finish = Finish { bias: Shared::of(&bias).at(gate * hidden + units.start), ..Finish::NOTHING };
-                    Product { out_stride: stride, finish, is_right_cached: knob!("RC", 1) == 1, ..product }
-                        .run_serially();
+                    let given = sizes.region(sizes.row(arrays[0], gates, step, 0), gates, gate, &units);
+                    let state = if gate < kind.states() {
+                        sizes.region(sizes.state(arrays[1], gate, step + 1, 0), 1, 0, &units)
+                    } else {
+                        Region::EMPTY
+                    };
+                    Product { out_stride: stride, finish, ..product }.run_fetching(&mut [given, state]);
                 }
                 dispatch!(simd => activate(simd, sizes, step, units, sums.ptr(), arrays));
             }
@@ -252,8 +263,16 @@ pub fn backward(kind: Recurrence, dstates: Array, states: Array, kept: Array, we
                         Left::matrix(sizes.row(arrays[4], kind.gates(), step, 0), (batch, depth as isize), (depth, 1));
                     let out = sizes.state(arrays[0], 0, step, 0).add(units.start);
                     let product = Product::new(left, Right::Packed(sizes.panels(&packed, 0, &units)), units.len(), out);
-                    Product { out_stride: hidden, accumulate: true, is_right_cached: knob!("RC", 1) == 1, ..product }
-                        .run_serially();
+                    let (earlier, mut wanted) = (step.saturating_sub(1), [Region::EMPTY; 7]);
+                    for slot in 0..kind.kept() {
+                        wanted[slot] =
+                            sizes.region(sizes.row(arrays[2], kind.kept(), earlier, 0), kind.kept(), slot, &units);
+                    }
+                    for which in 0..kind.states() {
+                        wanted[4 + which] = sizes.region(sizes.state(arrays[0], which, earlier, 0), 1, 0, &units);
+                    }
+                    wanted[6] = sizes.region(sizes.state(arrays[1], kind.states() - 1, earlier, 0), 1, 0, &units);
+                    Product { out_stride: hidden, accumulate: true, ..product }.run_fetching(&mut wanted);
                 }
                 if step > 0 {
                     dispatch!(simd => differentiate(simd, sizes, step - 1, units, arrays));

@@ -207,11 +207,35 @@ fn fold_columns<T: Copy>(out: &mut [T], values: &[T], stride: usize, combine: im
 /// The position of the first greatest (or least) element along a non-empty `axis`, which stays with size one.
 /// NaN counts as both.
 pub fn arg_extreme(x: Array, axis: usize, greatest: bool) -> Result<Array> {
+    if x.dtype() == DType::F32 && axis + 1 == x.shape().len() && x.shape()[axis] <= ROW_PIECE {
+        return arg_extreme_of_rows(x.contiguous()?, greatest);
+    }
     let extreme = reduce(if greatest { Reduction::Max } else { Reduction::Min }, x.clone(), &[axis])?;
     let dtype = x.dtype().computed_as();
     let (x, extreme) = (cast(x, dtype)?.contiguous()?, cast(extreme, dtype)?.contiguous()?);
     let out = Array::empty(DType::I64, extreme.shape())?;
     with_ordered!(dtype, T => locate::<T>(x.as_slice(), extreme.as_slice(), around(x.shape(), axis), Shared::of(&out)));
+    Ok(out)
+}
+
+/// The commonest case, with each row searched while it is still in the cache.
+fn arg_extreme_of_rows(x: Array, greatest: bool) -> Result<Array> {
+    let (len, mut shape) = (x.shape()[x.shape().len() - 1], Shape::from_slice(x.shape()));
+    shape[x.shape().len() - 1] = 1;
+    let out = Array::empty(DType::I64, &shape)?;
+    let (values, to) = (x.as_slice::<f32>(), Shared::<i64>::of(&out));
+    for_ranges(out.size(), len + 16, &|rows| {
+        dispatch!(_ => for row in rows {
+            let values = &values[row * len..][..len];
+            let wanted = if greatest { fold_row(values, greater) } else { fold_row(values, lesser) };
+            let mut first = u32::MAX;
+            for (position, &value) in (0..len as u32).zip(values) {
+                first = first.min(if (value == wanted) | value.is_nan() { position } else { u32::MAX });
+            }
+            // SAFETY: `out` is new, and each task has its own rows.
+            unsafe { *to.at(row) = first.into() };
+        })
+    });
     Ok(out)
 }
 

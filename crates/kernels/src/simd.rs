@@ -1,6 +1,6 @@
 //! Run-time choice of instruction set, and a vector of `f32` that works on each.
 
-use std::ops::{Add, Mul, Sub};
+use std::ops::{Add, Div, Mul, Sub};
 use std::sync::LazyLock;
 
 pub(crate) use pulp::Simd;
@@ -384,4 +384,4 @@ macro_rules! operator {
         }
     )*};
 }
-operator!(Add add add_f32s, Sub sub sub_f32s, Mul mul mul_f32s);
+operator!(Add add add_f32s, Sub sub sub_f32s, Mul mul mul_f32s, Div div div_f32s);

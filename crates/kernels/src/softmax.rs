@@ -1,9 +1,10 @@
-//! Softmax and cross-entropy along the last axis of non-empty `f32` arrays, one row at a time.
+//! Softmax and cross-entropy of non-empty `f32` arrays, along the last axis unless stated otherwise.
 
+use crate::layout::around;
 use crate::math::exp_of_negative;
 use crate::rows::{Rows, for_rows};
-use crate::simd::{Simd, Vector, for_places, sum_places};
-use crate::threads::Shared;
+use crate::simd::{Simd, Vector, dispatch, for_places, prefetch, sum_places};
+use crate::threads::{Shared, for_ranges};
 use crate::{Array, DType, Result};
 
 /// Returns a row's greatest element and the sum of `exp(x - greatest)`. The terms go to `powers`, if given.
@@ -63,6 +64,74 @@ pub fn forward(x: Array, log: bool) -> Result<Array> {
     let y = &x.successor()?;
     // SAFETY: each task has its own rows of `y`.
     unsafe { for_rows!(x, 4, |simd, i| row(simd, x.at(i), x.len, log, y.at(i))) };
+    Ok(y.array.clone())
+}
+
+/// Like [`forward`], along an `axis` that is not the last: each lane has a slice of its own.
+pub fn forward_across(x: Array, axis: usize, log: bool) -> Result<Array> {
+    /// Slices that are taken together, so that the rows are read in pieces of some length.
+    const WIDTH: usize = 256;
+    #[inline(always)]
+    unsafe fn slices<S: Simd>(
+        simd: S,
+        x: *const f32,
+        (len, stride): (usize, usize),
+        width: usize,
+        log: bool,
+        y: *mut f32,
+    ) {
+        let mut room = [[f32::NEG_INFINITY; WIDTH], [0.0; WIDTH], [0.0; WIDTH]];
+        let [greatest, totals, recent] = room.each_mut().map(|line| line.as_mut_ptr());
+        macro_rules! each {
+            ($rows:expr, |$place:ident, $x:pat_param, $y:pat_param| $body:block) => {
+                for row in $rows {
+                    let ($x, $y) = (x.add(row * stride), y.add(row * stride));
+                    for_places!($place in (simd, 0..width) $body);
+                }
+            };
+        }
+        // SAFETY: the caller passes `len` rows of `width`, which is at most that of the room.
+        unsafe {
+            each!(0..len, |place, x, _| {
+                prefetch(x.wrapping_add(4 * stride + place.index));
+                place.store(greatest, place.load(greatest).if_less(place.load(x), place.load(x), place.load(greatest)));
+            });
+            // Sums of a bounded number of rows keep the rounding error small.
+            for first in (0..len).step_by(256) {
+                each!(first..len.min(first + 256), |place, x, y| {
+                    prefetch(y.wrapping_add(4 * stride + place.index));
+                    let shifted = place.load(x) - place.load(greatest);
+                    let power = shifted.map(exp_of_negative);
+                    place.store(recent, place.load(recent) + power);
+                    place.store(y, if log { shifted } else { power });
+                });
+                each!(0..1, |place, _, _| {
+                    place.store(totals, place.load(totals) + place.load(recent));
+                    place.store(recent, Vector::splat(simd, 0.0));
+                });
+            }
+            each!(0..1, |place, _, _| {
+                let total = place.load(totals);
+                place.store(totals, if log { total.map(crate::math::log) } else { Vector::splat(simd, 1.0) / total });
+            });
+            each!(0..len, |place, _, y| {
+                place.store(
+                    y,
+                    if log { place.load(y) - place.load(totals) } else { place.load(y) * place.load(totals) },
+                );
+            });
+        }
+    }
+    let ((_, len, inner), axes) = (around(x.shape(), axis), x.shape().len() - axis);
+    let x = &Rows::of(x, axes)?;
+    let (y, parts) = (&x.successor()?, inner.div_ceil(WIDTH));
+    for_ranges(x.count * parts, 4 * len * inner.min(WIDTH), &|items| {
+        for (slab, first) in items.map(|item| (item / parts, item % parts * WIDTH)) {
+            let (from, to) = (x.at(slab).wrapping_add(first), y.at(slab).wrapping_add(first));
+            // SAFETY: each item has its own slices of `y`.
+            unsafe { dispatch!(simd => slices(simd, from, (len, inner), WIDTH.min(inner - first), log, to)) }
+        }
+    });
     Ok(y.array.clone())
 }
 

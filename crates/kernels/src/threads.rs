@@ -42,6 +42,8 @@ struct Job {
     run: *const (dyn Fn(usize) + Sync),
     tasks: usize,
     threads: usize,
+    /// Every other job takes each share from its end, where the job before it left the most in the caches.
+    is_backwards: bool,
 }
 
 struct Pool {
@@ -49,6 +51,7 @@ struct Pool {
     job: UnsafeCell<Option<Job>>,
     /// Held by the one caller whose job is running.
     busy: Padded<AtomicBool>,
+    was_forwards: AtomicBool,
     seats: Vec<Padded<Seat>>,
     panic: Mutex<Option<Box<dyn Any + Send>>>,
 }
@@ -89,6 +92,7 @@ fn pool() -> &'static Pool {
             state: Padded::default(),
             job: UnsafeCell::new(None),
             busy: Padded::default(),
+            was_forwards: AtomicBool::new(false),
             seats: (0..MAX_THREADS).map(|_| Padded::default()).collect(),
             panic: Mutex::new(None),
         }));
@@ -113,12 +117,12 @@ impl Pool {
     fn work(&self, job: &Job, seat: usize) {
         let outcome = catch_unwind(AssertUnwindSafe(|| {
             for owner in (seat..job.threads).chain(0..seat) {
-                let (next, end) = (&self.seats[owner].0.next, Pool::share(job, owner).end);
+                let (next, Range { start, end }) = (&self.seats[owner].0.next, Pool::share(job, owner));
                 while next.load(Relaxed) < end {
                     let task = next.fetch_add(1, Relaxed);
                     if task < end {
                         // SAFETY: the caller keeps the closure alive until every thread has left the job.
-                        unsafe { (*job.run)(task) };
+                        unsafe { (*job.run)(if job.is_backwards { start + end - 1 - task } else { task }) };
                     }
                 }
             }
@@ -198,7 +202,8 @@ pub fn for_each(tasks: usize, run: &(dyn Fn(usize) + Sync)) {
     }
     // SAFETY: only the lifetime changes, and `Pool::run` returns after the last use of the pointer.
     let run = unsafe { std::mem::transmute::<&(dyn Fn(usize) + Sync), *const (dyn Fn(usize) + Sync)>(run) };
-    pool.run(Job { run, tasks, threads });
+    let is_backwards = tasks > threads && pool.was_forwards.fetch_not(Relaxed);
+    pool.run(Job { run, tasks, threads, is_backwards });
     let panic = pool.panic.lock().unwrap_or_else(PoisonError::into_inner).take();
     pool.busy.0.store(false, Release);
     if let Some(payload) = panic {

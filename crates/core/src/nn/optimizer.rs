@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use crate::check::Tuple;
 use crate::ops::composite;
+use crate::ops::update::{Coefficients, update_weight};
 use crate::{DType, Result, Tensor, autodiff, check, ensure};
 
 /// How gradients move weights.
@@ -310,6 +311,44 @@ impl Rule {
         }
     }
 
+    /// The same update as numbers for the fused kernel, if that can make it.
+    fn fused(&self, update: &Update, slots: &[&Tensor], progress: Progress, rate: f64) -> Option<Coefficients> {
+        let (keep, fresh, epsilon, decays) = match *self {
+            Rule::Momentum { momentum, nesterov: false } => ([momentum; 2], [1.0; 2], 0.0, [update.weight_decay, 0.0]),
+            Rule::Adam { betas, epsilon, nesterov: false, amsgrad: false } => {
+                (betas, betas.map(|beta| 1.0 - beta), epsilon, [update.weight_decay, 0.0])
+            }
+            Rule::AdamWeightDecay { betas, epsilon } => {
+                (betas, betas.map(|beta| 1.0 - beta), epsilon, [0.0, update.weight_decay])
+            }
+            Rule::MintAdam { betas, epsilon, amsgrad: false, decoupled, maximize: false } => {
+                let decays = if decoupled {
+                    [0.0, update.weight_decay / progress.correction()]
+                } else {
+                    [update.weight_decay, 0.0]
+                };
+                (betas, betas.map(|beta| 1.0 - beta), epsilon * progress.root(), decays)
+            }
+            Rule::MintSgd { momentum, dampening: 0.0, nesterov: false, maximize: false } if momentum > 0.0 => {
+                ([momentum; 2], [1.0; 2], 0.0, [update.weight_decay, 0.0])
+            }
+            _ => return None,
+        };
+        let is_single = [update.weight, update.gradient].iter().chain(slots).all(|x| x.dtype() == DType::F32);
+        let [scale, decay, decoupled_decay, epsilon, rate] =
+            [progress.loss_scale.recip(), decays[0], decays[1], epsilon, rate].map(|x| x as f32);
+        let [keep, fresh] = [keep, fresh].map(|pair| pair.map(|x| x as f32));
+        (is_single && !update.centralize).then_some(Coefficients {
+            scale,
+            decay,
+            keep,
+            fresh,
+            epsilon,
+            decoupled_decay,
+            rate,
+        })
+    }
+
     /// Moves each weight and its state, but leaves the count of steps alone.
     fn advance(&self, updates: &[Update], loss_scale: f64, state: &OptimizerState, count: i64) -> Result<()> {
         let power = |i: usize| -> Result<f64> {
@@ -324,8 +363,12 @@ impl Rule {
         for (position, update) in updates.iter().enumerate() {
             slots.clear();
             slots.extend(state.slots.iter().map(|slot| &slot[position]));
-            let direction = self.direction(&mut constants, update, &slots, progress)?;
             let rate = update.learning_rate * correction;
+            if let Some(coefficients) = self.fused(update, &slots, progress, rate) {
+                update_weight(coefficients, update.gradient, update.weight, &slots)?;
+                continue;
+            }
+            let direction = self.direction(&mut constants, update, &slots, progress)?;
             update.weight.assign(constants.times_plus(&direction, -rate, update.weight)?)?;
         }
         state.scalars.iter().zip(progress.powers).try_for_each(|(scalar, power)| scalar.assign(power))

@@ -21,6 +21,7 @@ mod recurrent;
 mod reduction;
 mod softmax;
 mod sorting;
+pub(crate) mod update;
 pub(crate) mod view;
 mod window;
 

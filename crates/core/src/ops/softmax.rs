@@ -8,9 +8,9 @@ use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply, one, unp
 use crate::value::Meta;
 use crate::{DType, Result, Tensor, check};
 
-/// Along the last axis.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Softmax {
+    axis: usize,
     log: bool,
 }
 
@@ -21,7 +21,8 @@ impl Primitive for Softmax {
 
     fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
         let [x] = unpack(inputs);
-        one(softmax::forward(x, self.log)?)
+        let is_last = self.axis + 1 == x.shape().len();
+        one(if is_last { softmax::forward(x, self.log)? } else { softmax::forward_across(x, self.axis, self.log)? })
     }
 
     fn keeps(&self) -> Keeps {
@@ -30,15 +31,15 @@ impl Primitive for Softmax {
 
     fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
         let y = saved.output(0);
-        grads([Some(match (autodiff::is_tracing(), self.log) {
+        grads([Some(match (autodiff::is_tracing() || self.axis + 1 < y.rank(), self.log) {
             (false, log) => apply(&SoftmaxGrad { log }, &[dy, &y])?,
-            (true, false) => dy.sub(dy.mul(&y)?.sum(&[-1], true)?)?.mul(y)?,
-            (true, true) => dy.sub(y.exp()?.mul(dy.sum(&[-1], true)?)?)?,
+            (true, false) => dy.sub(dy.mul(&y)?.summed(&[self.axis])?)?.mul(y)?,
+            (true, true) => dy.sub(y.exp()?.mul(dy.summed(&[self.axis])?)?)?,
         })])
     }
 }
 
-/// Inputs: the gradient, and the result of the softmax.
+/// Along the last axis. Inputs: the gradient, and the result of the softmax.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct SoftmaxGrad {
     log: bool,
@@ -65,13 +66,13 @@ fn decomposed(x: &Tensor, axis: isize, log: bool) -> Result<Tensor> {
 impl Tensor {
     fn normalised(&self, axis: isize, log: bool) -> Result<Tensor> {
         check::floating("input", self)?;
-        let is_last = check::axis("axis", axis, self.shape())? + 1 == self.rank();
+        let along = check::axis("axis", axis, self.shape())?;
         if self.size() == 0 {
             return self.copy();
         }
         let x = self.cast(self.dtype().computed_as())?;
-        let y = if is_last && x.dtype() == DType::F32 {
-            apply(&Softmax { log }, &[&x])?
+        let y = if x.rank() > 0 && x.dtype() == DType::F32 {
+            apply(&Softmax { axis: along, log }, &[&x])?
         } else {
             decomposed(&x, axis, log)?
         };

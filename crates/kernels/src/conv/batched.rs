@@ -28,7 +28,6 @@ pub(super) fn suits(conv: &Convolution) -> bool {
         && conv.inputs < 24
         && conv.outputs <= 64
         && is_narrow
-        && knob!("BL", 1) == 1
 }
 
 /// Whether [`correlate`] can apply the epilogue.

@@ -185,8 +185,12 @@ impl<const PIXELS: usize> Group<'_, PIXELS> {
         let span = self.sources[PIXELS - 1].addr().wrapping_sub(self.sources[0].addr()) / 4 + channels;
         let newest = self.taps[0].iter().map(|tap| tap.1).max().unwrap_or(0);
         let mut ahead = self.sources[0].wrapping_add(newest + 2 * span);
-        let lines = if knob!("DP", 1) == 1 && span <= 2 * PIXELS * channels { span.div_ceil(channels) } else { 0 };
+        let lines = if span <= 2 * PIXELS * channels { span.div_ceil(channels) } else { 0 };
+        let target_ahead = 2 * (self.targets[PIXELS - 1] - self.targets[0] + channels);
         for_places!(place in (simd, 0..channels) {
+            for i in 0..PIXELS {
+                prefetch(target.ptr.at(self.targets[i] + target_ahead + place.index));
+            }
             let (index, mut values) = (place.index, [zero; PIXELS]);
             for _ in 0..lines {
                 prefetch(ahead);

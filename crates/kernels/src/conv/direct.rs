@@ -7,42 +7,48 @@ use crate::gemm::{self, Axes, Finish, Left, Product, Right};
 use crate::memory::Scratch;
 use crate::simd::{Simd, dispatch, for_places};
 use crate::threads::{self, Shared, for_each, for_ranges};
-use crate::window::{Images, Window};
+use crate::window::{CHANNELS_LAST, Images, Window};
 use crate::{Array, DType, Layout, Result, copy};
 
-/// `x` with the zeros around it that the windows reach.
-fn padded(x: Array, window: &Window) -> Result<Images> {
+/// `x` with the zeros around it that the windows reach. Images with only a few planes, as networks are given
+/// them, stay in planes, because interleaving those would take as long as the products.
+fn padded(x: Array, window: &Window) -> Result<Array> {
+    assert_eq!(x.dtype(), DType::F32);
+    let is_planar = x.shape()[1] <= 4 && x.strides()[3] == 1;
+    let order = if is_planar { [0, 1, 2, 3] } else { CHANNELS_LAST };
     if window.iter().all(|slide| slide.before == 0 && slide.reach() <= slide.input) {
-        return Images::of(x);
+        return x.ordered(&order);
     }
-    let extent = window.map(|slide| slide.reach().max(slide.before + slide.input));
-    let (out, [down, across]) = (Images::empty(x.shape()[0], x.shape()[1], extent)?, window);
-    let after = across.before + across.input;
-    for_ranges(out.batch * out.height, 4 * out.channels + 16, &|lines| {
+    let ([height, width], [down, across]) = (window.map(|slide| slide.reach().max(slide.before + slide.input)), window);
+    let out = Array::uninit(DType::F32, Layout::ordered(&[x.shape()[0], x.shape()[1], height, width], &order))?;
+    let (pixel, after) = (if is_planar { 1 } else { x.shape()[1] }, across.before + across.input);
+    for_ranges(out.size() / (width * pixel), 4 * pixel + 16, &|lines| {
         for line in lines {
-            let is_inside = (down.before..down.before + down.input).contains(&(line % out.height));
-            for margin in if is_inside { [0..across.before, after..out.width] } else { [0..out.width, 0..0] } {
+            let is_inside = (down.before..down.before + down.input).contains(&(line % height));
+            for margin in if is_inside { [0..across.before, after..width] } else { [0..width, 0..0] } {
                 // SAFETY: the margin is inside this task's own line of the new images.
-                unsafe { out.pixel(0, line, margin.start).write_bytes(0, margin.len() * out.channels) };
+                unsafe {
+                    out.ptr::<f32>().add((line * width + margin.start) * pixel).write_bytes(0, margin.len() * pixel)
+                };
             }
         }
     });
     // SAFETY: the images are new.
-    unsafe { copy::assign(&out.array.narrow(2, down.before, down.input).narrow(3, across.before, across.input), &x) };
+    unsafe { copy::assign(&out.narrow(2, down.before, down.input).narrow(3, across.before, across.input), &x) };
     Ok(out)
 }
 
 /// The grid of window positions in padded images, and the grid of one group's taps and channels in a window.
-fn unfolded(conv: &Convolution, x: &Images) -> (Axes, Axes) {
-    let ([down, across], row, pixel) = (conv.window, x.width * x.channels, x.channels);
-    let grid = |axes: [(usize, usize); 3]| {
-        let (shape, strides) = axes.into_iter().map(|(size, stride)| (size, stride as isize)).unzip();
+fn unfolded(conv: &Convolution, x: &Array) -> (Axes, Axes) {
+    let ([down, across], strides) = (conv.window, x.strides());
+    let grid = |axes: [(usize, usize, usize); 3]| {
+        let (shape, strides) = axes.into_iter().map(|(size, step, axis)| (size, step as isize * strides[axis])).unzip();
         let runs = Layout { shape, strides, offset: 0 }.runs();
         Axes::from_slice(if runs.is_empty() { &[(1, 1)] } else { &runs })
     };
     (
-        grid([(x.batch, x.height * row), (down.output, down.stride * row), (across.output, across.stride * pixel)]),
-        grid([(down.kernel, down.dilation * row), (across.kernel, across.dilation * pixel), (pixel / conv.groups, 1)]),
+        grid([(conv.batch, 1, 0), (down.output, down.stride, 2), (across.output, across.stride, 3)]),
+        grid([(down.kernel, down.dilation, 2), (across.kernel, across.dilation, 3), (conv.inputs / conv.groups, 1, 1)]),
     )
 }
 
@@ -69,7 +75,11 @@ pub(super) fn forward(conv: &Convolution, x: Array, weight: &Array, y: &Images, 
     let panels = if conv.groups == 1 { weight.form("window panels", [0, 0], &pack)? } else { None };
     let matrix = panels.clone().map_or_else(|| taps_first(weight), Ok)?;
     let product = |group: usize| {
-        let left = Left { ptr: Shared(x.ptr.at(group * inputs)), rows: positions.clone(), columns: taps.clone() };
+        let left = Left {
+            ptr: Shared::of(&x.narrow(1, group * inputs, inputs)),
+            rows: positions.clone(),
+            columns: taps.clone(),
+        };
         let right = match panels {
             Some(_) => Right::Packed(Shared::of(&matrix)),
             None => Right::Strided(Shared(Shared::of(&matrix).at(group * outputs)), conv.outputs as isize, 1),
@@ -89,7 +99,11 @@ pub(super) fn weight_gradient(conv: &Convolution, x: Array, dy: &Images) -> Resu
     let (positions, taps) = unfolded(conv, &x);
     let (inputs, outputs) = (conv.inputs / conv.groups, conv.outputs / conv.groups);
     let product = |group: usize| {
-        let left = Left { ptr: Shared(x.ptr.at(group * inputs)), rows: taps.clone(), columns: positions.clone() };
+        let left = Left {
+            ptr: Shared::of(&x.narrow(1, group * inputs, inputs)),
+            rows: taps.clone(),
+            columns: positions.clone(),
+        };
         let right = Right::Strided(Shared(dy.ptr.at(group * outputs)), conv.outputs as isize, 1);
         Product { out_stride: conv.outputs, ..Product::new(left, right, outputs, Shared::of(&out).at(group * outputs)) }
     };

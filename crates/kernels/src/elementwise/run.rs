@@ -168,10 +168,14 @@ impl Program {
     ) {
         let mut registers: SmallVec<[Source; 32]> = smallvec![UNSET; self.dtypes.len()];
         let registers = &mut registers[..];
-        let distance = knob!("ED", 2);
-        let is_stream =
-            |input: &&Input| matches!(input.pattern, Pattern::Dense) && self.steps.len() > 2 && distance > 0;
+        // A long program reads memory in bursts that are too far apart for the hardware to fetch ahead of. So each
+        // step asks for a later tile of one input.
+        let is_stream = |input: &&Input| matches!(input.pattern, Pattern::Dense) && self.steps.len() > 2;
         let streams: SmallVec<[&Input; 6]> = inputs.iter().filter(is_stream).collect();
+        // A lone step that needs no working memory needs no tiles either.
+        let needs_room = |input: &Input| matches!(input.pattern, Pattern::Periodic(_) | Pattern::Strided);
+        let tile =
+            if matches!(targets, [Some((_, true))]) && !inputs.iter().any(needs_room) { elements.len() } else { TILE };
         // SAFETY: `run` sized each input's room for its pattern and each tile for the widest dtype. A step's
         // tile differs from those of its operands, and it writes over an input only once no later step reads that.
         unsafe {
@@ -185,7 +189,7 @@ impl Program {
             }
             let mut start = elements.start;
             while start < elements.end {
-                let mut len = TILE.min(elements.end - start);
+                let mut len = tile.min(elements.end - start);
                 for (input, register) in inputs.iter().zip(&self.inputs) {
                     let (room, size) = (scratch.at(input.room), input.dtype.size());
                     let (ptr, advances) = match input.pattern {
@@ -212,12 +216,10 @@ impl Program {
                     registers[register.0] = Source { ptr, advances };
                 }
                 for (number, (step, target)) in self.steps.iter().zip(targets).enumerate() {
-                    // One step reads memory too briefly for the hardware to fetch ahead of the next tile.
                     if let Some(input) = streams.get(number) {
-                        let next = input.ptr.at((start + distance * TILE) * input.dtype.size());
-                        (0..TILE * input.dtype.size())
-                            .step_by(64)
-                            .for_each(|byte| prefetch(next.wrapping_add(byte).cast()));
+                        let later =
+                            (start + 2 * TILE) * input.dtype.size()..(start + 2 * TILE + len) * input.dtype.size();
+                        later.step_by(64).for_each(|byte| prefetch(input.ptr.at(byte).cast()));
                     }
                     let out = match target {
                         Some((output, true)) => output.at(start * self.dtypes[step.result.0].size()),

@@ -8,7 +8,7 @@ const LINE: usize = 16;
 
 /// Equal runs of elements, evenly spaced.
 #[derive(Clone, Copy)]
-pub(super) struct Region {
+pub(crate) struct Region {
     first: *const f32,
     runs: usize,
     stride: isize,
@@ -16,12 +16,12 @@ pub(super) struct Region {
 }
 
 impl Region {
-    pub(super) const EMPTY: Region = Region { first: std::ptr::null(), runs: 0, stride: 0, len: 0 };
+    pub(crate) const EMPTY: Region = Region { first: std::ptr::null(), runs: 0, stride: 0, len: 0 };
 
     /// The block with these `(size, stride)` axes. It counts as empty unless one of them is contiguous.
-    pub(super) fn new(first: *const f32, rows: (usize, isize), columns: (usize, isize)) -> Region {
+    pub(crate) fn new(first: *const f32, rows: (usize, isize), columns: (usize, isize)) -> Region {
         /// Long runs are cut into pieces of this size, so that they can be shared out.
-        const PIECE: usize = 4 * LINE;
+        const PIECE: usize = 16 * LINE;
         let ((runs, stride), len) = match (rows, columns) {
             (outer, (len, 1)) | ((len, 1), outer) => (outer, len),
             _ => return Region::EMPTY,
@@ -34,16 +34,16 @@ impl Region {
 }
 
 #[derive(Default)]
-pub(super) struct Ahead(Vec<*const f32>);
+pub(crate) struct Ahead(Vec<*const f32>);
 
 impl Ahead {
-    pub(super) fn clear(&mut self) {
+    pub(crate) fn clear(&mut self) {
         self.0.clear();
     }
 
     /// Moves the first of `shares` equal parts of `region` to the list.
     #[inline]
-    pub(super) fn take(&mut self, region: &mut Region, shares: usize) {
+    pub(crate) fn take(&mut self, region: &mut Region, shares: usize) {
         if region.runs == 0 {
             return;
         }
@@ -57,7 +57,18 @@ impl Ahead {
         region.runs -= runs;
     }
 
-    pub(super) fn lines(&self) -> &[*const f32] {
+    /// Adds all of `region` to the list.
+    pub(crate) fn add(&mut self, mut region: Region) {
+        self.take(&mut region, 1);
+    }
+
+    /// The `index`-th of `parts` equal parts of the list.
+    pub(crate) fn part(&self, parts: usize, index: usize) -> &[*const f32] {
+        let len = self.0.len().div_ceil(parts);
+        &self.0[self.0.len().min(index * len)..self.0.len().min((index + 1) * len)]
+    }
+
+    pub(crate) fn lines(&self) -> &[*const f32] {
         &self.0
     }
 }

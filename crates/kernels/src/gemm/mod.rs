@@ -1,14 +1,17 @@
 //! Matrix products.
 
 mod ahead;
+mod blocking;
 mod dot;
 mod pack;
 mod pairs;
 mod product;
 mod tile;
 
+pub(crate) use ahead::{Ahead, Region};
+pub(crate) use blocking::NEIGHBOURS;
 pub(crate) use pack::{pack, packed, packed_len};
-pub(crate) use product::{Axes, Left, NEIGHBOURS, Product, Right};
+pub(crate) use product::{Axes, Left, Product, Right};
 pub(crate) use tile::{Finish, Strip, panel_width};
 
 use crate::dtype::Ring;

@@ -1,6 +1,8 @@
 //! Sorting words whose high half is a key and whose low half is their position.
 
-use crate::simd::dispatch;
+use bytemuck::{cast_slice, pod_read_unaligned};
+
+use crate::simd::{Simd, dispatch};
 use crate::threads::{Shared, for_each, part};
 
 /// Up to this length, comparing every pair in SIMD beats anything that branches or counts.
@@ -12,12 +14,41 @@ const LONG: usize = 4096;
 pub(super) fn sort<'a>(words: &'a mut [u64], spare: &'a mut [u64], tasks: usize) -> &'a mut [u64] {
     match words.len() {
         ..=SHORT => {
-            by_rank(words, spare);
+            let (words, sorted) = (&*words, &mut *spare);
+            if !dispatch!(simd => by_key_rank(simd, words, sorted)) {
+                by_rank(words, spare);
+            }
             spare
         }
         len if len < LONG => by_digits::<256>(words, spare, &mut [[0; 256]]),
         _ => by_digits::<2048>(words, spare, &mut vec![[0; 2048]; tasks]),
     }
+}
+
+/// Like [`by_rank`], by the keys alone, which is twice as fast. Says whether they all differed.
+#[inline(always)]
+fn by_key_rank<S: Simd>(simd: S, words: &[u64], sorted: &mut [u64]) -> bool {
+    const TOGETHER: usize = 2;
+    let (mut keys, mut ranks) = ([0u32; SHORT], [0u32; SHORT]);
+    keys.iter_mut().zip(words).for_each(|(key, word)| *key = (word >> 32) as u32);
+    for first in (0..words.len()).step_by(TOGETHER * S::U32_LANES) {
+        let places = |i: usize| first + i * S::U32_LANES..first + (i + 1) * S::U32_LANES;
+        let own: [S::u32s; TOGETHER] = [0, 1].map(|i| pod_read_unaligned(cast_slice(&keys[places(i)])));
+        let mut counts = [simd.splat_u32s(0); TOGETHER];
+        for &key in &keys[..words.len()] {
+            for i in 0..TOGETHER {
+                let is_lesser = simd.less_than_u32s(simd.splat_u32s(key), own[i]);
+                counts[i] = simd.select_u32s(is_lesser, simd.add_u32s(counts[i], simd.splat_u32s(1)), counts[i]);
+            }
+        }
+        ranks[first..places(TOGETHER).start].copy_from_slice(cast_slice(&counts));
+    }
+    let mut total = 0;
+    for (&word, &rank) in words.iter().zip(&ranks) {
+        sorted[rank as usize] = word;
+        total += rank as usize;
+    }
+    2 * total + words.len() == words.len() * words.len()
 }
 
 /// The words differ, so each one's place is the number of lesser ones.

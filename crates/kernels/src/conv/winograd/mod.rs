@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use planes::{POINTS, Planes, Source, Taps, Tiling};
 
 use super::{Convolution, TAPS_FIRST, taps_first};
-use crate::gemm::{Finish, NEIGHBOURS, Strip, panel_width};
+use crate::gemm::{Ahead, Finish, NEIGHBOURS, Strip, panel_width};
 use crate::memory::Scratch;
 use crate::reduce::{Reduction, reduce};
 use crate::simd::{self, MAX_LANES};
@@ -29,7 +29,7 @@ pub(super) fn suits(conv: &Convolution) -> bool {
     // Multiply-adds for each pair of channels. A transform takes about as long as 250 of them.
     let direct = 9.0 * (conv.batch * conv.window[0].output * conv.window[1].output) as f64;
     let ours = POINTS as f64 * tiles + 250.0 * (1.0 + tiles / conv.inputs as f64 + tiles / conv.outputs as f64);
-    applies && conv.groups == 1 && conv.inputs.min(conv.outputs) >= 16 && ours < 0.95 * direct && knob!("WINO", 1) == 1
+    applies && conv.groups == 1 && conv.inputs.min(conv.outputs) >= 16 && ours < 0.95 * direct
 }
 
 pub(super) fn forward(conv: &Convolution, x: &Images, weight: &Array, y: &Images, finish: Finish) -> Result<bool> {
@@ -39,11 +39,17 @@ pub(super) fn forward(conv: &Convolution, x: &Images, weight: &Array, y: &Images
         strides: (conv.outputs, 1),
     };
     let before = conv.window.map(|slide| slide.before);
-    let transform = || transformed(taps(&weight.clone().ordered(&TAPS_FIRST)?), conv.inputs, conv.outputs);
+    let transform =
+        || transformed(&Weights::Plain(taps(&weight.clone().ordered(&TAPS_FIRST)?)), conv.inputs, conv.outputs);
     if can_keep(conv.inputs, conv.outputs)
         && let Some(kept) = weight.form("winograd", [0, 0], &transform)?
     {
         return correlate(x, before, Weights::Transformed(kept), y, finish);
+    }
+    if !can_keep(conv.inputs, conv.outputs)
+        && let Some(kept) = weight.form("winograd panels", [0, 0], &|| streams(weight))?
+    {
+        return correlate(x, before, Weights::Streams(kept), y, finish);
     }
     correlate(x, before, Weights::Plain(taps(&taps_first(weight)?)), y, finish)
 }
@@ -65,13 +71,46 @@ pub(super) fn input_gradient(
 enum Weights {
     /// To be transformed block by block, as they are needed.
     Plain(Taps),
+    /// The same, from an array made by [`streams`].
+    Streams(Array),
     /// The planes of each panel of outputs.
     Transformed(Array),
 }
 
+impl Weights {
+    /// The plain weights of a panel, unless they have been transformed.
+    fn taps(&self, panel: usize) -> Option<Taps> {
+        let width = panel_width();
+        match self {
+            Weights::Plain(taps) => Some(Taps { ptr: Shared(taps.ptr.at(panel * width * taps.strides.1)), ..*taps }),
+            Weights::Streams(all) => {
+                let ptr = Shared(Shared::of(all).offset(panel as isize * all.strides()[0]));
+                Some(Taps { ptr, tap_stride: width as isize, strides: (9 * width, 1) })
+            }
+            Weights::Transformed(_) => None,
+        }
+    }
+}
+
+/// The weights in the order in which they are transformed: by panel, input, tap and output. Large weights come from
+/// main memory, which is several times faster to read straight through.
+fn streams(weight: &Array) -> Result<Array> {
+    let (outputs, inputs) = (weight.shape()[0], weight.shape()[1]);
+    let all = Array::zeros(DType::F32, &[outputs.div_ceil(panel_width()), inputs, 3, 3, panel_width()])?;
+    for index in 0..all.shape()[0] {
+        let columns = panel(index, outputs);
+        let source = weight.narrow(0, columns.start, columns.len()).reshape(&[1, columns.len(), inputs, 3, 3])?;
+        // SAFETY: the array is new.
+        unsafe {
+            crate::copy::assign(&all.narrow(0, index, 1).narrow(4, 0, columns.len()), &source.permute(&[0, 2, 3, 4, 1]))
+        };
+    }
+    Ok(all)
+}
+
 /// Whether transformed weights, four times the size of the plain ones, are small enough to stay in the caches.
 fn can_keep(inputs: usize, outputs: usize) -> bool {
-    inputs * outputs <= knob!("KEEP", 128 * 256)
+    inputs * outputs <= 128 * 256
 }
 
 fn panel(index: usize, channels: usize) -> Range<usize> {
@@ -84,15 +123,16 @@ fn panel_planes(all: &Array, inputs: usize, columns: &Range<usize>) -> Planes {
     Planes::new(first, inputs, columns.len().next_multiple_of(simd::lanes()))
 }
 
-fn transformed(taps: Taps, inputs: usize, outputs: usize) -> Result<Array> {
+fn transformed(weights: &Weights, inputs: usize, outputs: usize) -> Result<Array> {
     let (panels, blocks) = (outputs.div_ceil(panel_width()), inputs.div_ceil(MAX_LANES));
     let all = Array::empty(DType::F32, &[panels, Planes::len(inputs, panel_width())])?;
     for_ranges(panels * blocks, POINTS * MAX_LANES * panel_width(), &|items| {
         for item in items {
             let (columns, first) = (panel(item / blocks, outputs), item % blocks * MAX_LANES);
             let planes = panel_planes(&all, inputs, &columns).below(first);
+            let Some(taps) = weights.taps(item / blocks) else { unreachable!("the weights are plain") };
             // SAFETY: the block is inside the weights, and each item has its own rows of one panel's planes.
-            unsafe { taps.transform(first..inputs.min(first + MAX_LANES), columns, planes) };
+            unsafe { taps.transform(first..inputs.min(first + MAX_LANES), 0..columns.len(), planes) };
         }
     });
     Ok(all)
@@ -110,17 +150,12 @@ fn correlate(x: &Images, before: [usize; 2], mut weights: Weights, out: &Images,
     let (tiling, zeros) = (Tiling::over(out.batch, out.extent()), vec![0.0; x.channels]);
     let source = Source { images: x, tiling, before, zeros: &zeros };
     let (inputs, outputs, threads) = (x.channels, out.channels, threads::count());
-    if let Weights::Plain(taps) = weights
-        && tiling.count > knob!("FLYT", 64)
-        && inputs * outputs <= knob!("GLOBAL", 256 * 256)
-    {
-        weights = Weights::Transformed(transformed(taps, inputs, outputs)?);
+    // With many tiles it pays to transform the weights once, if the last cache can hold them.
+    if weights.taps(0).is_some() && tiling.count > 64 && inputs * outputs <= 256 * 256 {
+        weights = Weights::Transformed(transformed(&weights, inputs, outputs)?);
     }
     // Tiles in a block, and input channels in a block: their planes must stay in the L2 cache.
-    let (most, depth) = match weights {
-        Weights::Plain(_) => (knob!("FTB", 48), knob!("FCB", 32)),
-        Weights::Transformed(_) => (knob!("TB", 48), inputs.next_multiple_of(MAX_LANES)),
-    };
+    let (most, depth) = (48, if weights.taps(0).is_some() { 32 } else { inputs.next_multiple_of(MAX_LANES) });
     // Threads divide the outputs only if there are too few tiles, since each then transforms the same inputs.
     let (panels, tile_blocks) = (outputs.div_ceil(panel_width()), tiling.count.div_ceil(most));
     let across = if tile_blocks >= 2 * threads { 1 } else { panels.min(threads) };
@@ -131,14 +166,14 @@ fn correlate(x: &Images, before: [usize; 2], mut weights: Weights, out: &Images,
     let room = [
         depths * Planes::len(most, depth),
         Planes::len(most, width),
-        if matches!(weights, Weights::Plain(_)) { Planes::len(depth, width) } else { 0 },
+        if weights.taps(0).is_some() { Planes::len(depth, width) } else { 0 },
     ];
-    let ahead = knob!("PF", 1) == 1;
     for_each(down * across, &|task| {
         let scratch = Scratch::of::<f32>(room.iter().sum());
         let [left, sums, right] = [0, room[0], room[0] + room[1]].map(|start| scratch.ptr::<f32>().wrapping_add(start));
         let (left, own_panels) = (Planes::new(left, most, depth), part(panels, across, task % across));
-        for tiles in blocks(part(tiling.count, down, task / across), most) {
+        let (own_tiles, mut ahead) = (part(tiling.count, down, task / across), Ahead::default());
+        for tiles in blocks(own_tiles.clone(), most) {
             // SAFETY: the scratch was sized for these planes, and this task has these results to itself.
             unsafe {
                 source.inputs(tiles.clone(), 0..inputs, left);
@@ -147,32 +182,34 @@ fn correlate(x: &Images, before: [usize; 2], mut weights: Weights, out: &Images,
                     let sums = Planes::new(sums, most, columns.len().next_multiple_of(simd::lanes()));
                     for block in 0..depths {
                         let channels = block * depth..inputs.min((block + 1) * depth);
-                        let right = match &weights {
-                            Weights::Transformed(all) => panel_planes(all, inputs, &columns),
-                            Weights::Plain(taps) => {
-                                let right = Planes::new(right, depth, sums.width);
-                                taps.transform(channels.clone(), columns.clone(), right);
+                        ahead.clear();
+                        let right = match (&weights, weights.taps(index)) {
+                            (Weights::Transformed(all), _) => panel_planes(all, inputs, &columns),
+                            (_, taps) => {
+                                let (taps, right) =
+                                    (taps.expect("the weights are plain"), Planes::new(right, depth, sums.width));
+                                taps.transform(channels.clone(), 0..columns.len(), right);
+                                match (taps.is_stream(), block + 1 < depths) {
+                                    (true, _) => {}
+                                    (_, true) => taps.list(channels.end..channels.end + depth, 0..width, &mut ahead),
+                                    (_, false) => taps.list(0..depth, width..2 * width, &mut ahead),
+                                }
                                 right
                             }
                         };
-                        let mut strip = Strip::packed(&rows[..tiles.len()], (channels.len(), 1), columns.len());
-                        strip.accumulate = block > 0;
-                        for point in 0..POINTS {
-                            match &weights {
-                                _ if !ahead => {}
-                                Weights::Plain(taps) if block + 1 < depths => {
-                                    taps.prefetch(channels.end..channels.end + depth, columns.clone(), point)
-                                }
-                                Weights::Plain(taps) => {
-                                    taps.prefetch(0..depth, columns.end..columns.end + width, point)
-                                }
-                                Weights::Transformed(_) => {
-                                    let part = (index - own_panels.start) * POINTS + point;
-                                    source.prefetch(tiles.end..tiles.end + most, part, own_panels.len() * POINTS);
-                                }
+                        if block + 1 == depths {
+                            for ptr in [finish.addend, out.ptr.0].into_iter().filter(|ptr| !ptr.is_null()) {
+                                tiling.list(tiles.clone(), out, ptr, columns.clone(), 0, &mut ahead);
                             }
-                            (strip.left, strip.right, strip.out) =
-                                (left.nth(block).at(point, 0), right.at(point, 0), sums.at(point, 0));
+                            if index + 1 == own_panels.end {
+                                source.list(tiles.end..own_tiles.end.min(tiles.end + most), &mut ahead);
+                            }
+                        }
+                        let mut strip = Strip::packed(&rows[..tiles.len()], (channels.len(), 1), columns.len());
+                        for point in 0..POINTS {
+                            (strip.left, strip.right) = (left.nth(block).at(point, 0), right.at(point, 0));
+                            (strip.out, strip.accumulate, strip.ahead) =
+                                (sums.at(point, 0), block > 0, ahead.part(POINTS, point));
                             strip.multiply();
                         }
                     }
@@ -192,12 +229,12 @@ pub(super) fn weight_gradient(conv: &Convolution, x: &Images, dy: &Images) -> Re
     let (tiling, zeros) = (Tiling::over(dy.batch, dy.extent()), vec![0.0; inputs.max(outputs)]);
     let x = Source { images: x, tiling, before: conv.window.map(|slide| slide.before), zeros: &zeros };
     let dy = Source { images: dy, before: [0, 0], ..x };
-    let (most, height, width) =
-        (knob!("WTB", 64).min(tiling.count.next_multiple_of(2)), knob!("WCB", 16), panel_width());
+    // Tiles in a block, and the inputs and outputs in a block of the gradient.
+    let (most, height, width) = (tiling.count.next_multiple_of(2).min(64), MAX_LANES, panel_width());
     // Threads that divide the tiles each need a copy of the result, and those that divide the channels repeat
     // each other's transforms. They divide whichever there is more of.
     let (row_blocks, panels) = (inputs.div_ceil(height), outputs.div_ceil(width));
-    let layers = (knob!("WL", 2) * tiling.count / inputs.max(outputs)).clamp(1, threads);
+    let layers = (2 * tiling.count / inputs.max(outputs)).clamp(1, threads);
     let layers = (1..=layers).rev().find(|&layers| threads.is_multiple_of(layers)).unwrap_or(1);
     let across = (1..=(threads / layers).isqrt().min(panels))
         .rev()
@@ -207,7 +244,6 @@ pub(super) fn weight_gradient(conv: &Convolution, x: &Images, dy: &Images) -> Re
     let (out, is_finite) = (Array::empty(DType::F32, &[layers, 9 * inputs * outputs])?, AtomicBool::new(true));
     let room =
         [row_blocks.div_ceil(down) * Planes::len(most, height), Planes::len(most, width), Planes::len(height, width)];
-    let ahead = knob!("PF", 1) == 1;
     for_each(layers * down * across, &|task| {
         let scratch = Scratch::of::<f32>(room.iter().sum());
         let [left, right, sums] = [0, room[0], room[0] + room[1]].map(|start| scratch.ptr::<f32>().wrapping_add(start));
@@ -217,11 +253,11 @@ pub(super) fn weight_gradient(conv: &Convolution, x: &Images, dy: &Images) -> Re
         let ptr = Shared(Shared::of(&out).at(layer * 9 * inputs * outputs));
         let taps = Taps { ptr, tap_stride: (inputs * outputs) as isize, strides: (outputs, 1) };
         let rows_of = |blocks: Range<usize>| blocks.start * height..inputs.min(blocks.end * height);
+        let mut ahead = Ahead::default();
         for (round, tiles) in blocks(part(tiling.count, layers, layer), most).enumerate() {
             // SAFETY: the scratch was sized for these planes, and this task has this part of its layer to itself.
             unsafe {
                 x.inputs(tiles.clone(), rows_of(own_blocks.clone()), left);
-                let mut step = 0;
                 for columns in own_panels.clone().map(|index| panel(index, outputs)) {
                     let right = Planes::new(right, most, columns.len().next_multiple_of(simd::lanes()));
                     let sums = Planes::new(sums, height, right.width);
@@ -230,17 +266,30 @@ pub(super) fn weight_gradient(conv: &Convolution, x: &Images, dy: &Images) -> Re
                         let (rows, left) = (rows_of(block..block + 1), left.nth(block - own_blocks.start));
                         let mut strip =
                             Strip::packed(&NEIGHBOURS[..rows.len()], (tiles.len(), height as isize), columns.len());
+                        // The block's own result is fetched, and a share of the tiles that are transformed next.
+                        ahead.clear();
+                        taps.list(rows.clone(), columns.clone(), &mut ahead);
+                        let share = |first: usize| {
+                            let share = part(tiles.len(), own_blocks.len(), block - own_blocks.start);
+                            first + share.start..first + share.end
+                        };
+                        if columns.end < outputs.min(own_panels.end * width) {
+                            let next = panel(columns.end / width, outputs);
+                            tiling.list(share(tiles.start), dy.images, dy.images.ptr.0, next, 0, &mut ahead);
+                        } else {
+                            tiling.list(
+                                share(tiles.end),
+                                dy.images,
+                                dy.images.ptr.0,
+                                panel(own_panels.start, outputs),
+                                0,
+                                &mut ahead,
+                            );
+                            x.list(share(tiles.end), &mut ahead);
+                        }
                         for point in 0..POINTS {
-                            if ahead {
-                                taps.prefetch(rows.clone(), columns.clone(), point);
-                                if knob_free(inputs * outputs) {
-                                    let steps = own_panels.len() * own_blocks.len() * POINTS / 2;
-                                    [&x, &dy][step % 2].prefetch(tiles.end..tiles.end + most, step / 2, steps);
-                                    step += 1;
-                                }
-                            }
-                            (strip.left, strip.right, strip.out) =
-                                (left.at(point, 0), right.at(point, 0), sums.at(point, 0));
+                            (strip.left, strip.right) = (left.at(point, 0), right.at(point, 0));
+                            (strip.out, strip.ahead) = (sums.at(point, 0), ahead.part(POINTS, point));
                             strip.multiply();
                         }
                         if !taps.collect(rows, columns.clone(), sums, round > 0) {
@@ -252,8 +301,4 @@ pub(super) fn weight_gradient(conv: &Convolution, x: &Images, dy: &Images) -> Re
         }
     });
     is_finite.into_inner().then(|| reduce(Reduction::Sum, out, &[0])).transpose()
-}
-
-fn knob_free(size: usize) -> bool {
-    size <= 128 * 128
 }

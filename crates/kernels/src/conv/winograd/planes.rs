@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::matrices::{Input, Output, OutputGradient, Transform, Weight, WeightGradient, square};
 use crate::copy::transpose;
-use crate::gemm::Finish;
+use crate::gemm::{Ahead, Finish, Region};
 use crate::simd::{MAX_LANES, Place, Simd, Vector, dispatch, prefetch};
 use crate::threads::Shared;
 use crate::window::Images;
@@ -59,6 +59,32 @@ impl Tiling {
     pub(super) fn over(batch: usize, [height, width]: [usize; 2]) -> Tiling {
         let (down, across) = (height.div_ceil(4), width.div_ceil(4));
         Tiling { down, across, count: batch * down * across }
+    }
+
+    /// Lists `channels` of the pixels of `tiles`, in an array at `ptr` that is laid out like `images`. Each tile
+    /// but those at the top is taken `lower` rows further down.
+    pub(super) fn list(
+        &self,
+        tiles: Range<usize>,
+        images: &Images,
+        ptr: *const f32,
+        channels: Range<usize>,
+        lower: usize,
+        ahead: &mut Ahead,
+    ) {
+        let (mut tile, end) = (tiles.start, tiles.end.min(self.count));
+        while tile < end {
+            let ((image, top, left), count) = (self.corner(tile), (self.across - tile % self.across).min(end - tile));
+            let width = (4 * count).min(images.width.saturating_sub(left));
+            let rows = if top == 0 { 0 } else { top + lower }..images.height.min(top + 4 + lower);
+            // Whole lines of pixels follow one another.
+            let joined = if width == images.width { rows.len().max(1) } else { 1 };
+            for row in rows.step_by(joined) {
+                let first = ptr.wrapping_add(images.position(image, row, left) + channels.start);
+                ahead.add(Region::new(first, (joined * width, images.channels as isize), (channels.len(), 1)));
+            }
+            tile += count;
+        }
     }
 
     /// The image, row and column at which a tile starts.
@@ -139,20 +165,9 @@ impl Source<'_> {
         }
     }
 
-    /// Asks for the `part`-th of `parts` pieces of the lines that `tiles` are the first to read.
-    pub(super) fn prefetch(&self, tiles: Range<usize>, part: usize, parts: usize) {
-        let line = |tile: usize| {
-            let (image, top, _) = self.tiling.corner(tile.min(self.tiling.count));
-            self.images.position(
-                image,
-                if tile >= self.tiling.count { 0 } else { (top + 5).min(self.images.height) },
-                0,
-            )
-        };
-        let (start, end) = (line(tiles.start.saturating_sub(1)), line(tiles.end.saturating_sub(1)));
-        for line in crate::threads::part((end - start) / MAX_LANES, parts, part) {
-            prefetch(self.images.ptr.at(start + line * MAX_LANES));
-        }
+    /// Lists the lines that `tiles` are the first to read.
+    pub(super) fn list(&self, tiles: Range<usize>, ahead: &mut Ahead) {
+        self.tiling.list(tiles, self.images, self.images.ptr.0, 0..self.images.channels, self.before[0].min(1), ahead);
     }
 }
 
@@ -236,6 +251,8 @@ impl Taps {
     pub(super) unsafe fn transform(&self, rows: Range<usize>, columns: Range<usize>, planes: Planes) {
         #[inline(always)]
         unsafe fn run<S: Simd>(simd: S, taps: Taps, (rows, columns): (usize, usize), out: *mut f32, planes: Planes) {
+            const ROWS_AHEAD: usize = 6;
+            let is_stream = taps.is_stream();
             for row in 0..rows {
                 for column in (0..columns).step_by(S::F32_LANES) {
                     let (place, out) =
@@ -245,7 +262,12 @@ impl Taps {
                         square::<Weight, 3, 6, S>(
                             simd,
                             #[inline(always)]
-                            |tap| place.load(taps.at(tap, row, 0)),
+                            |tap| {
+                                if is_stream {
+                                    prefetch(taps.at(tap, row + ROWS_AHEAD, column));
+                                }
+                                place.load(taps.at(tap, row, 0))
+                            },
                             #[inline(always)]
                             |point, value| value.store(out.add(point * planes.stride)),
                         );
@@ -284,15 +306,15 @@ impl Taps {
         }
     }
 
-    /// Asks for the `part`-th of [`POINTS`] pieces of a block.
-    pub(super) fn prefetch(&self, rows: Range<usize>, columns: Range<usize>, part: usize) {
-        let first = self.at(part / 4, rows.start, columns.start);
-        let (lines, len) = if self.strides.1 == 1 { (rows.len(), columns.len()) } else { (columns.len(), rows.len()) };
-        for line in crate::threads::part(lines, 4, part % 4) {
-            for at in (0..len).step_by(MAX_LANES) {
-                prefetch(first.wrapping_add(line * self.strides.0.max(self.strides.1) + at));
-            }
-        }
+    /// Lists the lines of a block.
+    pub(super) fn list(&self, rows: Range<usize>, columns: Range<usize>, ahead: &mut Ahead) {
+        let (down, along) = ((rows.len(), self.strides.0 as isize), (columns.len(), self.strides.1 as isize));
+        (0..9).for_each(|tap| ahead.add(Region::new(self.at(tap, rows.start, columns.start), down, along)));
+    }
+
+    /// Whether the taps of a row follow one another, so that a panel is read straight through.
+    pub(super) fn is_stream(&self) -> bool {
+        self.strides == (9 * self.tap_stride.unsigned_abs(), 1)
     }
 
     /// Turns products back into a block of the weights' gradient, whose columns are contiguous. Says whether it is

@@ -126,6 +126,7 @@ def test_a_tensor_hook_sees_earlier_and_later_uses():
     assert values(ms.grad(function)(x)) == [80, 80]
     with x.register_hook(lambda gradient: gradient + 1):
         assert values(ms.grad(lambda x: x * x)(x)) == [3, 5]
+        assert values(ms.jit(ms.grad(lambda x: x * x))(x)) == [3, 5]
     assert values(ms.grad(lambda x: x * x)(x)) == [2, 4]
 
 

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from mindspore import context
 from mindspore._native import Type, captured, creation
 from mindspore._paths import add_paths
+from mindspore.common._hooks import lasting_hooks
 from mindspore.common._nested import map_tensors, sequence_like, snapshot
 from mindspore.common.parameter import Parameter, ParameterTuple
 from mindspore.common.symbol import Symbol
@@ -30,7 +31,10 @@ _CONSTEXPR_RESULTS = 1024
 def _argument(value: Any) -> Any:
     """What a graph receives for an argument. Parameters, lists and other objects are shared with the caller."""
     if type(value) is Tensor:
-        return creation.copy(value)
+        copy = creation.copy(value)
+        if hooks := getattr(value, "_gradient_hooks", None):
+            lasting_hooks(copy).extend(hooks)
+        return copy
     if isinstance(value, tuple) and not isinstance(value, ParameterTuple):
         return sequence_like(value, [_argument(item) for item in value])
     return value

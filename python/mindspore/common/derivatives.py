@@ -15,7 +15,7 @@ from mindspore.common.tensor import Tensor
 __all__ = ["derivative", "jet", "linearize"]
 
 # Each order differentiates the whole computation of the one before, so the cost grows geometrically.
-_MAX_ORDER = 7
+_MAX_ORDER = 12
 
 
 def linearize(fn: Callable[..., Any], inputs: Any) -> tuple[Any, Callable[..., Any]]:

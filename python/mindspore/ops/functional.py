@@ -1,5 +1,6 @@
 """The functions of `mindspore.ops`, conventionally imported as `F`."""
 
+from mindspore.ops.aliases import *  # noqa: F403
 from mindspore.ops.composite import *  # noqa: F403
 from mindspore.ops.control import *  # noqa: F403
 from mindspore.ops.function import *  # noqa: F403

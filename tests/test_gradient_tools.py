@@ -253,3 +253,14 @@ def test_module_paths(path, definition):
     module = importlib.import_module(f"mindspore.{path}")
     assert getattr(module, definition.__name__) is definition
     assert not hasattr(module, "no_such_name")
+
+
+def test_parameter_forward_hooks():
+    first, second = Counting(), Counting()
+    net = nn.SequentialCell(first, second)
+    net.register_parameter_forward_hook([{"params": [first.weight], "hook": lambda weight: weight * 10}])
+    assert values(ms.value_and_grad(net, None, net.trainable_params())(f32([1]))) == ([90], ([30], [30]))
+    net.to_float(ms.float16).register_parameter_forward_hook(lambda weight: weight + 1)
+    assert values((net(f32([1])), first.weight)) == ([16], [3])
+    with pytest.raises(ValueError, match="'params' and 'hook'"):
+        net.register_parameter_forward_hook([{"params": []}])

@@ -44,7 +44,11 @@ def test_logging_follows_its_level():
 
 def test_older_functional_names():
     F, x = ms.ops.functional, ms.Tensor([[1.0, 2.0], [3.0, 8.0]])
-    assert [F.reduce_mean(x, 0).tolist(), F.reduce_min(x).tolist(), F.floormod(-x, 3)[0].tolist()] == [[2, 5], 1, [2, 1]]
+    assert [F.reduce_mean(x, 0).tolist(), F.reduce_min(x).tolist(), F.floormod(-x, 3)[0].tolist()] == [
+        [2, 5],
+        1,
+        [2, 1],
+    ]
     assert F.hyper_add((1, (2, 3)), F.make_tuple(10, (20, 30))) == (11, (22, 33))
     assert (F.shape_mul(x.shape), F.switch(x.sum() > 20, "many", "few"), F.scalar_div(1, 2)) == (4, "few", 0.5)
     assert [y.dtype for y in F.mixed_precision_cast(ms.float16, (x, x > 1))] == [ms.float16, ms.bool_]

@@ -65,7 +65,7 @@ def jet(fn: Callable[..., Any], primals: Any, series: Any) -> tuple[Any, Any]:
 
     def along(time: Tensor, primal: Tensor, terms: Tensor) -> Tensor:
         time, terms = arithmetic.cast(time, primal.dtype), arithmetic.cast(terms, primal.dtype)
-        offset: Any = 0
+        offset = creation.zeros((), primal.dtype)
         for power in range(order, 0, -1):
             offset = (offset + terms[power - 1]) * time / power
         return primal + offset

@@ -11,12 +11,13 @@ import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from mindspore._native import arithmetic, engine
+from mindspore._native import arithmetic, creation, engine, indexing
 from mindspore.common._hooks import HookHandle
 from mindspore.common._nested import as_tuple, map_tensors, tensors_in, with_tensors
 from mindspore.common._rules import by_position, call_with_bprop
 from mindspore.common._tracing import Arguments, Keywords
 from mindspore.common.differentiation import _call_recomputed
+from mindspore.common.parameter import Parameter
 from mindspore.common.symbol import Symbol
 from mindspore.common.tensor import Tensor
 
@@ -114,23 +115,57 @@ def with_float_type(cell: Cell, run: Run, /, *args: Any, **kwargs: Any) -> Any:
     def cast(tensor: Tensor) -> Tensor:
         return arithmetic.cast(tensor, dtype) if tensor.dtype.is_floating_point and tensor.dtype != dtype else tensor
 
+    return _with_stand_ins(cell, lambda _, parameter: cast(parameter), run, *map_tensors(cast, (args, kwargs)))
+
+
+def with_parameter_hooks(cell: Cell, run: Run, /, *args: Any, **kwargs: Any) -> Any:
+    """Lets what the hooks return stand in for the cell's own parameters."""
+
+    def hooked(name: str, parameter: Tensor) -> Tensor:
+        hook = cell._parameter_hooks.get(name)
+        replacement = parameter if hook is None else hook(parameter)
+        if not isinstance(replacement, Tensor):
+            raise TypeError(f"{cell.cls_name}: the hook of '{name}' must return a Tensor, got {replacement!r}")
+        return replacement
+
+    return _with_stand_ins(cell, hooked, run, args, kwargs)
+
+
+def hook_parameters(network: Cell, hook: Run | list[dict[str, Any]]) -> None:
+    groups: list[Any] = [{"params": list(network.get_parameters()), "hook": hook}] if callable(hook) else hook
+    call, hooks = "register_parameter_forward_hook", dict[int, Run]()
+    for group in groups:
+        if not isinstance(group, dict) or group.keys() != {"params", "hook"}:
+            raise ValueError(f"{call}: each item must be a dict with the keys 'params' and 'hook', got {group!r}")
+        if not callable(group["hook"]) or not all(isinstance(item, Parameter) for item in group["params"]):
+            raise TypeError(f"{call}: 'params' must hold Parameters, and 'hook' must be a function, got {group!r}")
+        hooks |= dict.fromkeys(map(id, group["params"]), group["hook"])
+    if hooks.keys() - set(map(id, network.get_parameters())):
+        raise ValueError(f"{call}: each of 'params' must be a parameter of {network.cls_name}")
+    for _, cell in network.cells_and_names():
+        if own := {name: hooks[id(parameter)] for name, parameter in cell._params.items() if id(parameter) in hooks}:
+            cell._parameter_hooks, cell._is_intercepted = {**cell._parameter_hooks, **own}, True
+
+
+def _with_stand_ins(
+    cell: Cell, stand_in: Callable[[str, Tensor], Tensor], run: Run, args: Arguments, kwargs: Keywords
+) -> Any:
+    """Replaces the attributes that hold parameters for one call. A write to a replacement reaches the original."""
     attributes = vars(cell)
-    stand_ins: list[tuple[str, Any, Tensor, tuple[int, int]]] = []
-    for name, parameter in cell._params.items():
-        if parameter is None or id(attributes.get(name)) != id(parameter):
-            continue
-        copy = cast(parameter)
-        if copy.dtype != parameter.dtype:
-            attributes[name] = copy
-            stand_ins.append((name, parameter, copy, engine.identity(copy)))
+    stand_ins: list[tuple[str, Tensor, Tensor, tuple[int, int]]] = []
     try:
-        return run(*map_tensors(cast, args), **map_tensors(cast, kwargs))
+        for name in cell._params:
+            original = attributes.get(name)
+            if isinstance(original, Tensor) and (copy := stand_in(name, original)) is not original:
+                attributes[name] = copy
+                stand_ins.append((name, original, copy, engine.identity(copy)))
+        return run(*args, **kwargs)
     finally:
-        for name, parameter, copy, identity in stand_ins:
+        for name, original, copy, identity in stand_ins:
             if attributes.get(name) is copy:
-                attributes[name] = parameter
+                attributes[name] = original
             if engine.identity(copy) != identity:
-                parameter.set_data(copy)
+                indexing.assign(original, creation.stop_gradient(arithmetic.cast(copy, original.dtype)))
 
 
 def with_bprop(cell: Cell, run: Run, /, *args: Any, **kwargs: Any) -> Any:

@@ -57,6 +57,7 @@ class Cell:
     _is_intercepted = False
     _is_jitted = False
     _float_type: Type | None = None
+    _parameter_hooks: Mapping[str, Callable[..., Any]] = {}
     _recomputation: Callable[..., Any] | None = None
     _kept_call: KeptCall | None = None
     _dynamic_inputs: Arguments | None = None
@@ -92,6 +93,7 @@ class Cell:
         run = self.construct
         for is_used, step in (
             (self._float_type, _interception.with_float_type),
+            (self._parameter_hooks, _interception.with_parameter_hooks),
             (may_differentiate and hasattr(self, "bprop"), _interception.with_bprop),
             (may_differentiate and self._recomputation, self._recomputation),
             (may_differentiate and (hooks.backward or hooks.backward_pre), _interception.with_backward_hooks),
@@ -393,6 +395,10 @@ class Cell:
                 tensor._become(creation.stop_gradient(arithmetic.cast(tensor, dtype)))
         return self
 
+    def to_empty(self: _Self, *, device: str | None = None, recurse: bool = True) -> _Self:
+        """Checks `device`. The parameters have had their memory since they were made, and keep their values."""
+        return self.to(device)
+
     # Modes
 
     def add_flags(self: _Self, **flags: Any) -> _Self:
@@ -505,6 +511,13 @@ class Cell:
     def register_backward_hook(self, hook_fn: Callable[..., Any]) -> HookHandle:
         """Calls `hook_fn(cell, grad_input, grad_output)` after the backward pass. It may return a new `grad_input`."""
         return self._add_hook("backward", hook_fn)
+
+    def register_parameter_forward_hook(self, hook: Callable[..., Any] | list[dict[str, Any]]) -> None:
+        """Has each cell use `hook(parameter)` in place of a parameter of its own.
+
+        `hook` is one function for all parameters, or a list of dicts with the keys "params" and "hook".
+        """
+        _interception.hook_parameters(self, hook)
 
     def register_state_dict_pre_hook(self, hook: Callable[..., Any]) -> HookHandle:
         """Calls `hook(cell, prefix, keep_vars)` before `state_dict`."""

@@ -11,7 +11,7 @@ from mindspore._functions import elementwise
 from mindspore._native import Type, arithmetic
 from mindspore.common._nested import map_tensors
 from mindspore.ops.composite import HyperMap
-from mindspore.ops.primitives import reduction
+from mindspore.ops.primitives import plain, reduction
 
 __all__ = [
     "bool_and", "bool_not", "bool_or", "floordiv", "floormod", "hyper_add", "list_getitem", "list_len", "make_list",
@@ -22,7 +22,7 @@ __all__ = [
     "tensor_mul", "tensor_pow", "tensor_sub", "tuple_getitem", "tuple_len",
 ]  # fmt: skip
 
-tensor_add, tensor_sub, tensor_mul, tensor_div = elementwise.add, elementwise.sub, elementwise.mul, elementwise.div
+tensor_add, tensor_sub, tensor_mul, tensor_div = elementwise.add, elementwise.sub, elementwise.mul, plain.RealDiv()
 tensor_ge, tensor_gt, tensor_le, tensor_lt = elementwise.ge, elementwise.gt, elementwise.le, elementwise.less
 tensor_exp = elementwise.exp
 tensor_pow = pows = elementwise.pow
@@ -63,4 +63,6 @@ def switch(cond: Any, true_branch: Any, false_branch: Any) -> Any:
 
 def mixed_precision_cast(dst_type: Type, x: Any) -> Any:
     """`x` with each floating-point tensor in it cast to `dst_type`."""
-    return map_tensors(lambda tensor: arithmetic.cast(tensor, dst_type) if tensor.dtype.is_floating_point else tensor, x)
+    return map_tensors(
+        lambda tensor: arithmetic.cast(tensor, dst_type) if tensor.dtype.is_floating_point else tensor, x
+    )

@@ -48,8 +48,9 @@ class DatasetHelper:
 
     def __iter__(self) -> Iterator[Any]:
         if self._steps == -1:
-            return iter(self._dataset.create_tuple_iterator(num_epochs=1))
-        return itertools.islice(self._batches, self._steps)
+            yield from self._dataset.create_tuple_iterator(num_epochs=1)
+        else:
+            yield from itertools.islice(self._batches, self._steps)
 
     def sink_size(self) -> int:
         """The number of batches in one iteration."""

@@ -51,7 +51,7 @@ class Primitive:
         if "name" not in vars(cls):
             cls.name = cls.__name__
         if hasattr(cls, "bprop") and vars(cls).keys() & {"bprop", "__call__"}:
-            cls.__call__ = _using_bprop(inspect.getattr_static(cls, "__call__"))
+            cls.__call__ = _using_bprop(inspect.getattr_static(cls, "__call__"))  # type: ignore[method-assign]
 
     def __repr__(self) -> str:
         settings = ", ".join(f"{name}={value}" for name, value in self.attrs.items())

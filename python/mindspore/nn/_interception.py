@@ -139,7 +139,7 @@ def hook_parameters(network: Cell, hook: Run | list[dict[str, Any]]) -> None:
             raise ValueError(f"{call}: each item must be a dict with the keys 'params' and 'hook', got {group!r}")
         if not callable(group["hook"]) or not all(isinstance(item, Parameter) for item in group["params"]):
             raise TypeError(f"{call}: 'params' must hold Parameters, and 'hook' must be a function, got {group!r}")
-        hooks |= dict.fromkeys(map(id, group["params"]), group["hook"])
+        hooks |= {id(parameter): group["hook"] for parameter in group["params"]}
     if hooks.keys() - set(map(id, network.get_parameters())):
         raise ValueError(f"{call}: each of 'params' must be a parameter of {network.cls_name}")
     for _, cell in network.cells_and_names():

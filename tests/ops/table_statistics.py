@@ -264,6 +264,7 @@ CASES = [
     OpCase("ReduceStd", [ops.ReduceStd(1)], lambda x: (x.std(1, ddof=1), x.mean(1)), [Call(X)]),
     OpCase("EqualCount", [ops.EqualCount()], lambda a, b: [[(a == b).sum()]], [Call(X, np.abs(X))], REALS, skip=COUNTS),
     OpCase("FloatStatus", [ops.FloatStatus()], lambda x: [[not np.isfinite(x).all()]], [Call(X)], result=ms.float32),
+    OpCase("var with a negative ddof", [ops.var], lambda x, axis, ddof: x.var(axis, ddof=ddof), [Call(X, 1, -1)]),
     mint_reduction("mean", by_torch_names(np.mean)),
     mint_reduction("prod", by_torch_names(np.prod)),
     mint_reduction("amax", by_torch_names(np.max)),

@@ -79,3 +79,30 @@ def test_mint_spellings_with_arguments_of_their_own():
         (mint.baddbmm(x, x, y, beta=2, alpha=3), 2 * a + 3 * a @ b),
     ]:
         np.testing.assert_allclose(got.asnumpy(), expected, atol=1e-12)
+
+
+def wide_pairs():
+    """Every pair of some edge values and of numbers over most of float32's range."""
+    rng = np.random.default_rng(0)
+    spread = rng.standard_normal(600) * 10 ** np.concatenate([rng.uniform(-3, 3, 400), rng.uniform(-40, 37, 200)])
+    values = np.float32([0, -0.0, 1, -1, 6, 0.1, np.inf, -np.inf, np.nan, *spread])
+    return np.broadcast_arrays(values[:, None], values)
+
+
+@np.errstate(all="ignore")
+def test_inverse_trigonometry_is_within_4_ulp():
+    y, x = wide_pairs()
+    unit = np.concatenate([y[:, 0], np.linspace(-1, 1, 100_001, dtype=np.float32)])
+    for name, arguments in ("arctan2", (y, x)), ("arctan", (y / x,)), ("arcsin", (unit,)), ("arccos", (unit,)):
+        got = getattr(ops, name)(*map(Tensor, arguments)).asnumpy()
+        expected = getattr(np, name)(*map(np.float64, arguments)).astype(np.float32)
+        np.testing.assert_array_equal(np.isnan(got), np.isnan(expected))
+        np.testing.assert_array_max_ulp(np.nan_to_num(got), np.nan_to_num(expected), 4)
+
+
+@np.errstate(all="ignore")
+@pytest.mark.parametrize("name", ["remainder", "floor_divide"])
+def test_floor_division_of_floats_is_exact(name):
+    a, b = wide_pairs()
+    expected = getattr(np, name)(np.float64(a), np.float64(b))
+    np.testing.assert_array_equal(getattr(ops, name)(Tensor(a), Tensor(b)).asnumpy(), np.float32(expected))

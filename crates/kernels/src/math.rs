@@ -159,6 +159,40 @@ pub(crate) fn cos(x: f32) -> f32 {
     sine_after(x, 1)
 }
 
+/// The angle of the point `(x, y)`, within 4 ULP.
+#[inline(always)]
+pub(crate) fn atan2(y: f32, x: f32) -> f32 {
+    use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
+    let is_steep = y.abs() > x.abs();
+    let (low, high) = if is_steep { (x.abs(), y.abs()) } else { (y.abs(), x.abs()) };
+    // Equal sides may be two zeros or two infinities.
+    let slope = if low == high { f32::from(low != 0.0) } else { low / high };
+    // Turning back by π/4 brings the slope within tan(π/8), where nine terms of Taylor's series suffice.
+    let (turn, t) = if slope > SQRT_2 - 1.0 { (FRAC_PI_4, (slope - 1.0) / (slope + 1.0)) } else { (0.0, slope) };
+    let mut series = 0f32;
+    for odd in [17.0, 15.0, 13.0, 11.0, 9.0, 7.0, 5.0, 3.0] {
+        series = series.mul_add(-t * t, 1.0 / odd);
+    }
+    let angle = turn + (t * series).mul_add(-t * t, t);
+    let angle = if is_steep { FRAC_PI_2 - angle } else { angle };
+    (if x.is_sign_negative() { PI - angle } else { angle }).copysign(y)
+}
+
+/// `sqrt(1 - x * x)`, accurate near one.
+#[inline(always)]
+pub(crate) fn other_leg(x: f32) -> f32 {
+    ((1.0 - x) * (1.0 + x)).sqrt()
+}
+
+/// The quotient rounded down and its remainder, and whether those are right: `f64` holds the product exactly only
+/// for quotients below 2²⁸.
+#[inline(always)]
+pub(crate) fn floor_divide(a: f32, b: f32) -> (f32, f32, bool) {
+    let quotient = (f64::from(a) / f64::from(b)).floor();
+    let rest = (f64::from(a) - quotient * f64::from(b)) as f32;
+    (quotient as f32, rest.copysign(b), (quotient.abs() < f64::from(1 << 28)) & b.is_finite())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

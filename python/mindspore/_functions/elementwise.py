@@ -59,6 +59,11 @@ def reciprocal(input: Tensor) -> Tensor:
     return arithmetic.reciprocal(input)
 
 
+def inv(x: Tensor) -> Tensor:
+    """One over each element, in the dtype of `x`: for integers it is truncated."""
+    return arithmetic.real_div(1, x)
+
+
 def exp(input: Tensor) -> Tensor:
     """The exponential."""
     return arithmetic.exp(input)
@@ -454,7 +459,6 @@ def cast(input: Operand, dtype: Type) -> Tensor:
 
 absolute = abs
 negative = neg
-inv = reciprocal
 arcsin = asin
 arccos = acos
 arctan = atan

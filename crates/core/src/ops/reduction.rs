@@ -163,15 +163,23 @@ impl Tensor {
 
     /// The mean squared distance from the mean, with the count lessened by `ddof`.
     pub fn var(&self, axes: &[isize], ddof: usize, keepdims: bool) -> Result<Tensor> {
-        composite("var", || self.wide_variance(axes, ddof, keepdims)?.cast(self.dtype().real()))
+        named("var", || self.spread(axes, ddof as f64, keepdims, false))
     }
 
     /// The square root of [`Tensor::var`].
     pub fn std(&self, axes: &[isize], ddof: usize, keepdims: bool) -> Result<Tensor> {
-        composite("std", || self.wide_variance(axes, ddof, keepdims)?.sqrt()?.cast(self.dtype().real()))
+        named("std", || self.spread(axes, ddof as f64, keepdims, true))
     }
 
-    fn wide_variance(&self, axes: &[isize], ddof: usize, keepdims: bool) -> Result<Tensor> {
+    /// [`Tensor::var`], or its root, for any `ddof`: a negative one too.
+    pub fn spread(&self, axes: &[isize], ddof: f64, keepdims: bool, is_root: bool) -> Result<Tensor> {
+        composite(if is_root { "std" } else { "var" }, || {
+            let variance = self.wide_variance(axes, ddof, keepdims)?;
+            if is_root { variance.sqrt()? } else { variance }.cast(self.dtype().real())
+        })
+    }
+
+    fn wide_variance(&self, axes: &[isize], ddof: f64, keepdims: bool) -> Result<Tensor> {
         ensure!(
             self.dtype().is_inexact(),
             Type,
@@ -181,7 +189,7 @@ impl Tensor {
         let x = self.cast(self.dtype().computed_as())?;
         let centred = x.sub(x.mean(axes, true)?)?;
         let squares = centred.mul(centred.conj()?)?.real()?;
-        squares.sum(axes, keepdims)?.div(self.count(&self.chosen_axes(axes)?).saturating_sub(ddof))
+        squares.sum(axes, keepdims)?.div((self.count(&self.chosen_axes(axes)?) as f64 - ddof).max(0.0))
     }
 
     fn check_extreme(&self, axes: &[usize]) -> Result<()> {

@@ -191,10 +191,6 @@ macro_rules! float {
         fn normal_cdf(x: $T) -> $T {
             0.5 + 0.5 * $erf(x * FRAC_1_SQRT_2 as $T)
         }
-        fn modulo(a: $T, b: $T) -> $T {
-            let rest = a % b;
-            if rest == 0.0 { rest.copysign(b) } else if (rest < 0.0) != (b < 0.0) { rest + b } else { rest }
-        }
         match $op {
             Op::Neg => each!($kind |x: $T| -> $T { -x }),
             Op::Abs => each!($kind |x: $T| -> $T { x.abs() }),
@@ -205,9 +201,6 @@ macro_rules! float {
             Op::Erf => each!($kind |x: $T| -> $T { $erf(x) }),
             Op::Sigmoid => each!($kind |x: $T| -> $T { $sigmoid(x) }),
             Op::Tan => each!(cold |x: $T| -> $T { x.tan() }),
-            Op::Asin => each!(cold |x: $T| -> $T { x.asin() }),
-            Op::Acos => each!(cold |x: $T| -> $T { x.acos() }),
-            Op::Atan => each!(cold |x: $T| -> $T { x.atan() }),
             Op::Sinh => each!(cold |x: $T| -> $T { x.sinh() }),
             Op::Cosh => each!(cold |x: $T| -> $T { x.cosh() }),
             Op::Asinh => each!(cold |x: $T| -> $T { Math::asinh(x) }),
@@ -224,12 +217,7 @@ macro_rules! float {
             Op::GeluTanh => each!($kind |x: $T| -> $T { x * $sigmoid(x * (LINEAR + CUBIC * x * x)) }),
             Op::Sub => each!($kind |a: $T, b: $T| -> $T { a - b }),
             Op::Div => each!($kind |a: $T, b: $T| -> $T { a / b }),
-            Op::FloorDiv => each!(cold |a: $T, b: $T| -> $T {
-                if b == 0.0 { a / b } else { (((a - a % b) / b).round() - <$T>::from(modulo(a, b) != a % b)) }
-            }),
-            Op::Mod => each!(cold |a: $T, b: $T| -> $T { modulo(a, b) }),
             Op::Pow => each!(cold |a: $T, b: $T| -> $T { a.powf(b) }),
-            Op::Atan2 => each!(cold |a: $T, b: $T| -> $T { a.atan2(b) }),
             Op::Complex => each!(cold |re: $T, im: $T| -> Complex<$T> { Complex::new(re, im) }),
             Op::ReluGrad => each!($kind |dy: $T, y: $T| -> $T { if y <= 0.0 { 0.0 } else { dy } }),
             Op::Relu6Grad => each!($kind |dy: $T, y: $T| -> $T { if (y <= 0.0) | (y >= 6.0) { 0.0 } else { dy } }),
@@ -264,6 +252,33 @@ macro_rules! periodic {
     }};
 }
 
+/// The quotient rounded down, and its remainder, which has the sign of `b`.
+fn floor_divide(a: f64, b: f64) -> (f64, f64) {
+    let rest = a % b;
+    let wraps = rest != 0.0 && (rest < 0.0) != (b < 0.0);
+    let quotient = if b == 0.0 { a / b } else { ((a - rest) / b).round() - f64::from(wraps) };
+    (quotient, if wraps { rest + b } else { rest }.copysign(b))
+}
+
+/// Part 0 or 1 of [`floor_divide`] for `f32`. A group with an extreme quotient is done again, slowly.
+macro_rules! divided {
+    ($part:tt) => {{
+        #[inline(always)]
+        fn group(out: &mut [f32], a: &[f32], b: &[f32]) {
+            let mut right = true;
+            for i in 0..out.len() {
+                let parts = math::floor_divide(a[i], b[i]);
+                out[i] = parts.$part;
+                right &= parts.2;
+            }
+            if !right {
+                (0..out.len()).for_each(|i| out[i] = floor_divide(a[i].into(), b[i].into()).$part as f32);
+            }
+        }
+        each!(@groups hot, group, a, b)
+    }};
+}
+
 fn single(op: Op) -> Option<Loop> {
     match op {
         Op::Expm1 => each!(hot |x: f32| -> f32 { math::expm1(x) }),
@@ -272,6 +287,12 @@ fn single(op: Op) -> Option<Loop> {
         Op::Tanh => each!(hot |x: f32| -> f32 { math::tanh(x) }),
         Op::Sin => periodic!(sin),
         Op::Cos => periodic!(cos),
+        Op::Asin => each!(hot |x: f32| -> f32 { math::atan2(x, math::other_leg(x)) }),
+        Op::Acos => each!(hot |x: f32| -> f32 { math::atan2(math::other_leg(x), x) }),
+        Op::Atan => each!(hot |x: f32| -> f32 { math::atan2(x, 1.0) }),
+        Op::Atan2 => each!(hot |y: f32, x: f32| -> f32 { math::atan2(y, x) }),
+        Op::FloorDiv => divided!(0),
+        Op::Mod => divided!(1),
         Op::MulAdd => each!(hot |a: f32, b: f32, c: f32| -> f32 { a.mul_add(b, c) }),
         other => float!(hot, other, f32, math::exp, math::erf, math::sigmoid),
     }
@@ -289,6 +310,12 @@ fn double(op: Op) -> Option<Loop> {
         Op::Tanh => each!(cold |x: f64| -> f64 { x.tanh() }),
         Op::Sin => each!(cold |x: f64| -> f64 { x.sin() }),
         Op::Cos => each!(cold |x: f64| -> f64 { x.cos() }),
+        Op::Asin => each!(cold |x: f64| -> f64 { x.asin() }),
+        Op::Acos => each!(cold |x: f64| -> f64 { x.acos() }),
+        Op::Atan => each!(cold |x: f64| -> f64 { x.atan() }),
+        Op::Atan2 => each!(cold |a: f64, b: f64| -> f64 { a.atan2(b) }),
+        Op::FloorDiv => each!(cold |a: f64, b: f64| -> f64 { floor_divide(a, b).0 }),
+        Op::Mod => each!(cold |a: f64, b: f64| -> f64 { floor_divide(a, b).1 }),
         other => float!(cold, other, f64, f64::exp, libm::erf, sigmoid),
     }
 }

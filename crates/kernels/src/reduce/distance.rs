@@ -2,6 +2,7 @@
 
 use crate::dtype::greater;
 use crate::elementwise::cast;
+use crate::simd::dispatch;
 use crate::threads::{Shared, for_ranges};
 use crate::{Array, DType, Result};
 
@@ -23,8 +24,8 @@ pub fn distances(a: Array, b: Array, order: f64) -> Result<Array> {
 fn fold_pairs(
     a: &Array,
     b: &Array,
-    fold: impl Fn(f64, f64) -> f64 + Sync,
-    finish: impl Fn(f64) -> f64 + Sync,
+    fold: impl Fn(f64, f64) -> f64 + Copy + Sync,
+    finish: impl Fn(f64) -> f64 + Copy + Sync,
 ) -> Result<Array> {
     let (batch, rows, columns, width) = (a.shape()[0], a.shape()[1], b.shape()[1], a.shape()[2]);
     // With `b` transposed, the inner loop runs over independent results, and so vectorises.
@@ -35,11 +36,17 @@ fn fold_pairs(
         for row in items {
             // SAFETY: `out` is new, and each task has its own rows.
             let results = unsafe { results.slice_mut(row * columns, columns) };
-            for (k, &own) in a[row * width..][..width].iter().enumerate() {
-                let others = &b[(row / rows * width + k) * columns..][..columns];
-                results.iter_mut().zip(others).for_each(|(result, other)| *result = fold(*result, own - other));
-            }
-            results.iter_mut().for_each(|result| *result = finish(*result));
+            dispatch!(_ => {
+                for (k, &own) in a[row * width..][..width].iter().enumerate() {
+                    let others = &b[(row / rows * width + k) * columns..][..columns];
+                    for i in 0..columns {
+                        results[i] = fold(results[i], own - others[i]);
+                    }
+                }
+                for result in results {
+                    *result = finish(*result);
+                }
+            });
         }
     });
     Ok(out)

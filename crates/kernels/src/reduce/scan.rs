@@ -28,7 +28,16 @@ fn scan<T: Element>(x: &Array, axis: usize, step: impl Fn(usize, T, T) -> T + Sy
         for start in slabs.map(|slab| slab * len * inner) {
             // SAFETY: the array is ours alone, and each task has its own slabs.
             let values = unsafe { results.slice_mut(start, len * inner) };
-            (inner..values.len()).for_each(|i| values[i] = step(start + i, values[i], values[i - inner]));
+            if let (1, [first, rest @ ..]) = (inner, &mut *values) {
+                // Reading the last result back from memory would triple the latency of each step.
+                let mut result = *first;
+                for (i, value) in rest.iter_mut().enumerate() {
+                    result = step(start + i + 1, *value, result);
+                    *value = result;
+                }
+            } else {
+                (inner..values.len()).for_each(|i| values[i] = step(start + i, values[i], values[i - inner]));
+            }
         }
     });
 }

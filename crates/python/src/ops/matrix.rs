@@ -37,7 +37,7 @@ bind! {
     vector_dot(input: Tensor, other: Tensor) => {
         check::rank("input", &input, 1)?;
         check::rank("other", &other, 1)?;
-        input.dot(&other)
+        input.matmul(&other)
     };
     inner(input: Tensor, other: Tensor) => input.inner(&other);
     vecdot(x: Tensor, y: Tensor, axis: isize) => x.vecdot(&y, axis);

@@ -43,8 +43,8 @@ bind! {
     amin(input: Tensor, axis: Axes, keepdims: bool) => input.amin(&axis.unwrap_or_default(), keepdims);
     any(input: Tensor, axis: Axes, keepdims: bool) => input.any(&axis.unwrap_or_default(), keepdims);
     all(input: Tensor, axis: Axes, keepdims: bool) => input.all(&axis.unwrap_or_default(), keepdims);
-    var(input: Tensor, axis: Axes, ddof: usize, keepdims: bool) => input.var(&axis.unwrap_or_default(), ddof, keepdims);
-    @inner std_dev(input: Tensor, axis: Axes, ddof: usize, keepdims: bool) => input.std(&axis.unwrap_or_default(), ddof, keepdims);
+    var(input: Tensor, axis: Axes, ddof: isize, keepdims: bool) => input.spread(&axis.unwrap_or_default(), ddof as f64, keepdims, false);
+    @inner std_dev(input: Tensor, axis: Axes, ddof: isize, keepdims: bool) => input.spread(&axis.unwrap_or_default(), ddof as f64, keepdims, true);
     argmax(input: Tensor, axis: Option<isize>, keepdims: bool) => input.argmax(axis, keepdims);
     argmin(input: Tensor, axis: Option<isize>, keepdims: bool) => input.argmin(axis, keepdims);
     max(input: Tensor, axis: isize, keepdims: bool) => input.max(axis, keepdims);

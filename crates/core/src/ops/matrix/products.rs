@@ -40,7 +40,7 @@ impl Tensor {
         let (a, b) = (Tuple(self.shape()), Tuple(other.shape()));
         ensure!(
             sizes(self, own) == sizes(other, others) && self.shape()[..batch] == other.shape()[..batch],
-            Mismatch,
+            Value,
             "cannot pair the axes {} of shape {a} with the axes {} of shape {b}",
             Tuple(own),
             Tuple(others)

@@ -16,6 +16,7 @@ impl Tensor {
     /// The mean of the elements that are not NaN.
     pub fn nanmean(&self, axes: &[isize], keepdims: bool) -> Result<Tensor> {
         composite("nanmean", || {
+            check::floating("input", self)?;
             self.in_full_precision(|x| x.nansum(axes, keepdims, None)?.div(x.eq(&x)?.sum(axes, keepdims)?))
         })
     }

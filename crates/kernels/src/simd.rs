@@ -342,7 +342,7 @@ macro_rules! sum_places {
         let zero = $crate::simd::Vector::splat($simd, 0.0);
         let (mut totals, mut start) = ([zero; $count], 0);
         while start < $len {
-            let (mut sums, end) = ([zero; $count], $len.min(start + 2048));
+            let (mut sums, end) = ([zero; $count], $len.min(start + 128 * S::F32_LANES));
             $crate::simd::for_places!($place in ($simd, start..end) {
                 let terms = $body;
                 for i in 0..$count {

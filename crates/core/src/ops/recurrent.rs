@@ -143,9 +143,11 @@ pub fn recurrent(
             unrolled(kind, &projected, &start, &weight, &bias)?
         };
 
-        let mut outputs = in_order(states.at(0, 0)?.sliced(0, 1, steps, 1)?)?;
+        // One slice of the flattened states, whose gradient is filled in at once.
+        let flat = states.reshaped(&[kind.states() * (steps + 1), batch, weight.shape()[1]])?;
+        let mut outputs = in_order(flat.sliced(0, 1, steps, 1)?)?;
         let last = match &lengths {
-            None => states.at(1, steps)?,
+            None => flat.sliced(0, steps, kind.states(), steps as isize + 1)?,
             Some(lengths) => {
                 outputs = select(&times()?.lt(lengths)?, outputs, 0)?;
                 states.taken_along(1, &lengths.expanded(&[kind.states(), 1, batch, weight.shape()[1]])?)?.at(1, 0)?

@@ -57,6 +57,7 @@ CASES = {
     "winograd": case((5, 35, 19, 22), 71, (3, 3)),
     "winograd, many tiles": case((9, 32, 31, 33), 48, (3, 3), padding=((2, 0), (0, 2))),
     "winograd, few tiles": case((3, 290, 7, 8), 270, (3, 3)),
+    "winograd, narrow": case((3, 45, 20, 21), 9, (3, 3)),
     "winograd, unpadded": case((2, 70, 18, 14), 33, (3, 3), padding=NONE),
     "winograd, overpadded": case((2, 33, 14, 14), 40, (3, 3), padding=((1, 5), (2, 7))),
 }

@@ -26,10 +26,11 @@ pub(super) fn suits(conv: &Convolution) -> bool {
     let applies =
         conv.window.iter().all(|slide| (slide.kernel, slide.stride, slide.dilation) == (3, 1, 1) && slide.before <= 2);
     let tiles = Tiling::over(conv.batch, conv.window.map(|slide| slide.output)).count as f64;
+    let [inputs, outputs] = [conv.inputs, conv.outputs].map(|channels| channels.next_multiple_of(simd::lanes()) as f64);
     // Multiply-adds for each pair of channels. A transform takes about as long as 250 of them.
     let direct = 9.0 * (conv.batch * conv.window[0].output * conv.window[1].output) as f64;
-    let ours = POINTS as f64 * tiles + 250.0 * (1.0 + tiles / conv.inputs as f64 + tiles / conv.outputs as f64);
-    applies && conv.groups == 1 && conv.inputs.min(conv.outputs) >= 16 && ours < 0.95 * direct
+    let ours = POINTS as f64 * tiles + 250.0 * (1.0 + tiles * (inputs + outputs) / (conv.inputs as f64 * outputs));
+    applies && conv.groups == 1 && conv.inputs.min(conv.outputs) >= 8 && ours < 0.95 * direct
 }
 
 pub(super) fn forward(conv: &Convolution, x: &Images, weight: &Array, y: &Images, finish: Finish) -> Result<bool> {

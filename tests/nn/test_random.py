@@ -245,3 +245,39 @@ def test_initializers_of_users():
 def test_bad_calls(error, words, call):
     with pytest.raises(error, match=words):
         call()
+
+
+@pytest.mark.parametrize(
+    ("draw", "distribution"),
+    [
+        (lambda: ops.gamma((4000,), Tensor(0.3), Tensor(2.0)), stats.gamma(0.3, scale=2)),
+        (lambda: ops.random_gamma(Tensor([4000]), Tensor([1.0, 7.0]))[:, 1], stats.gamma(7)),
+        (lambda: ops.laplace((4000,), Tensor(1.0), Tensor(3.0)), stats.laplace(1, 3)),
+    ],
+)
+def test_gamma_and_laplace_follow_their_distributions(draw, distribution):
+    ms.set_seed(1)
+    assert stats.kstest(draw().asnumpy(), distribution.cdf).pvalue > 1e-3
+
+
+def test_counts_and_classes_have_their_means():
+    ms.set_seed(1)
+    rates, shares = np.array([0, 0.5, 300]), np.array([[0.2, 0.8]], np.float32)
+    counts = ops.random_poisson(Tensor([8000]), Tensor(rates)).asnumpy()
+    np.testing.assert_allclose([counts.mean(0), counts.var(0)], [rates, rates], rtol=0.1)
+    assert ops.random_categorical(Tensor(np.log(shares)), 8000).asnumpy().mean() == pytest.approx(0.8, abs=0.02)
+    marks = ops.gumbel_softmax(Tensor(np.log(shares).repeat(8000, 0)), hard=True).asnumpy()
+    np.testing.assert_allclose(marks.mean(0), shares[0], atol=0.02)
+    with pytest.raises(ValueError, match="'rate' must be in"):
+        ops.random_poisson(Tensor([2]), Tensor([-1.0]))
+    places, is_place = ops.choice_with_mask(Tensor([False, True, True]), 3)
+    assert (sorted(places.tolist()), is_place.tolist()) == ([[0], [1], [2]], [True, True, False])
+
+
+def test_a_generator_repeats_its_draws_from_a_state():
+    for generator in ms.Generator().manual_seed(5), ms.manual_seed(5):
+        ms.mint.rand(3, generator=generator)
+        state, first = generator.get_state(), ms.mint.rand(3, generator=generator).tolist()
+        assert ms.mint.rand(3, generator=generator).tolist() != first
+        generator.set_state(state)
+        assert (ms.mint.rand(3, generator=generator).tolist(), generator.initial_seed()) == (first, 5)

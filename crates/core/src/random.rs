@@ -56,6 +56,17 @@ pub fn set_state(state: State) {
     *global() = state;
 }
 
+/// The key of the process-wide generator, and how many draws it has given.
+pub fn position() -> [u64; 2] {
+    let Stream { key, number } = global().next;
+    [key, number]
+}
+
+/// Goes to a [`position`].
+pub fn set_position([key, number]: [u64; 2]) {
+    global().next = Stream { key, number };
+}
+
 /// A fresh seed for another generator, such as a dataset's shuffling. It follows [`set_seed`].
 pub fn draw_seed() -> u64 {
     Draw::fresh().0.bits(0)
@@ -139,6 +150,39 @@ impl Primitive for Multinomial {
     }
 }
 
+/// A distribution with a parameter for each element. Inputs: the [`Draw::words`] and the `F64` parameters.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+enum Parametric {
+    Gamma,
+    Poisson,
+}
+
+impl Primitive for Parametric {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        [inputs[1].clone()].into()
+    }
+
+    fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
+        let [words, parameters] = unpack(inputs);
+        let (stream, parameters) = (from_words(&words).0, parameters.contiguous()?);
+        let (samples, call, rule) = match self {
+            Parametric::Gamma => (kernel::gamma(stream, &parameters)?, "gamma", "'alpha' must be positive and finite"),
+            Parametric::Poisson => (kernel::poisson(stream, &parameters)?, "poisson", "'rate' must be in [0, 1.8e19]"),
+        };
+        match samples.as_slice::<f64>().iter().position(|sample| sample.is_nan()) {
+            Some(at) => {
+                Err(Error::new(ErrorKind::Value, format!("{rule}, got {}", parameters.as_slice::<f64>()[at]))
+                    .in_call(call))
+            }
+            None => one(samples),
+        }
+    }
+
+    fn is_fallible(&self) -> bool {
+        true
+    }
+}
+
 pub(crate) fn check_probability(name: &str, probability: f64) -> Result<()> {
     ensure!((0.0..=1.0).contains(&probability), Value, "'{name}' must be in [0, 1], got {probability}");
     Ok(())
@@ -171,7 +215,7 @@ impl Draw {
     /// The next draw of the process-wide generator.
     pub fn fresh() -> Draw {
         let next = &mut global().next;
-        next.number += 1;
+        next.number = next.number.wrapping_add(1);
         Draw(*next)
     }
 
@@ -305,6 +349,59 @@ impl Draw {
             check_holds(dtype, low)?;
             check_holds(dtype, high - 1)?;
             self.sample(Distribution::Integers, [low as u64, high as u64], shape, DType::I64)?.cast(dtype)
+        })
+    }
+
+    fn sample_each(self, distribution: Parametric, shape: &[usize], parameters: &Tensor) -> Result<Tensor> {
+        check::ordered("the parameter", parameters)?;
+        let each = parameters.detach()?.cast(DType::F64)?.expanded(&check::broadcast(shape, parameters.shape())?)?;
+        apply(&distribution, &[&self.words([0; 2])?, &each])
+    }
+
+    /// Gamma with the shape parameter `alpha`, which gets no gradient, times `scale`. They broadcast with `shape`.
+    pub fn gamma(self, shape: &[usize], alpha: &Tensor, scale: impl Into<Operand>, dtype: DType) -> Result<Tensor> {
+        let scale = scale.into();
+        composite("gamma", || {
+            check_float(dtype)?;
+            self.sample_each(Parametric::Gamma, &check::broadcast(shape, scale.shape())?, alpha)?
+                .mul(scale)?
+                .cast(dtype)
+        })
+    }
+
+    /// Poisson counts. `rate` broadcasts with `shape`.
+    pub fn poisson(self, shape: &[usize], rate: &Tensor, dtype: DType) -> Result<Tensor> {
+        composite("poisson", || self.sample_each(Parametric::Poisson, shape, rate)?.cast(dtype))
+    }
+
+    /// Laplace, in `F32`. The parameters broadcast with `shape`, and gradients reach them.
+    pub fn laplace(self, shape: &[usize], mean: impl Into<Operand>, scale: impl Into<Operand>) -> Result<Tensor> {
+        let (mean, scale) = (mean.into(), scale.into());
+        composite("laplace", || {
+            // The difference of two exponential waits.
+            let both = [&[2], &common_shape(shape, [&mean, &scale])?[..]].concat();
+            let logs = self.rand(&both, DType::F32)?.neg()?.log1p()?;
+            logs.at(0, 0)?.sub(logs.at(0, 1)?)?.mul_add(scale, mean)?.cast(DType::F32)
+        })
+    }
+
+    /// `count` classes, as `I64`, for each row of unnormalised log-probabilities.
+    pub fn categorical(self, logits: &Tensor, count: usize) -> Result<Tensor> {
+        composite("random_categorical", || {
+            check::rank("logits", logits, 2)?;
+            check::floating("logits", logits)?;
+            self.multinomial(&logits.cast(DType::F64)?.softmax(1)?, count, true)
+        })
+    }
+
+    /// The `I32` indices of up to `count` distinct elements where `mask` holds, one per row and then rows of zeros,
+    /// and which of the rows are indices.
+    pub fn choice_with_mask(self, mask: &Tensor, count: usize) -> Result<(Tensor, Tensor)> {
+        composite("choice_with_mask", || {
+            check::has_dtype("input_x", mask, DType::Bool)?;
+            let all = self.shuffle(&mask.nonzero()?)?;
+            let is_index = Tensor::iota(count)?.lt(all.shape()[0])?;
+            Ok((all.pad(&[[0, count as isize - all.shape()[0] as isize], [0, 0]], 0)?.cast(DType::I32)?, is_index))
         })
     }
 

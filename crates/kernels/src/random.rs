@@ -320,6 +320,55 @@ fn choose_distinct(weights: &[f64], shares: &[f64], chosen: &mut [i64]) {
     chosen.iter_mut().zip(race).for_each(|(choice, (_, position))| *choice = position);
 }
 
+/// A stream that is read in order, for samplers that reject draws.
+struct Reader(Stream, u64);
+
+impl rand_core::RngCore for Reader {
+    fn next_u32(&mut self) -> u32 {
+        self.next_u64() as u32
+    }
+
+    fn next_u64(&mut self) -> u64 {
+        self.1 += 1;
+        self.0.bits(self.1)
+    }
+
+    fn fill_bytes(&mut self, bytes: &mut [u8]) {
+        rand_core::impls::fill_bytes_via_next(self, bytes)
+    }
+}
+
+/// One `F64` sample for each of the row-major `F64` `parameters`, or NaN where `distribution` refuses it. Each
+/// element reads a stream of its own.
+fn sample_each<D: rand_distr::Distribution<f64>>(
+    stream: Stream,
+    parameters: &Array,
+    distribution: impl Fn(f64) -> Option<D> + Sync,
+) -> Result<Array> {
+    let out = Array::empty(DType::F64, parameters.shape())?;
+    threads::for_ranges(out.size(), 100, &|range| {
+        let parameters = parameters.as_slice::<f64>();
+        for i in range {
+            let mut reader = Reader(Stream { key: stream.bits(i as u64), number: 0 }, 0);
+            let value = distribution(parameters[i]).map_or(f64::NAN, |each| each.sample(&mut reader));
+            // SAFETY: `out` is new and has as many elements as `parameters`, and each belongs to one task.
+            unsafe { out.ptr::<f64>().add(i).write(value) };
+        }
+    });
+    Ok(out)
+}
+
+/// Gamma with scale one, for each of the row-major `F64` `shapes`. NaN where it is not positive and finite.
+pub fn gamma(stream: Stream, shapes: &Array) -> Result<Array> {
+    sample_each(stream, shapes, |shape| rand_distr::Gamma::new(shape, 1.0).ok().filter(|_| shape.is_finite()))
+}
+
+/// Poisson, for each of the row-major `F64` `rates`. NaN where it is negative or beyond 1.8e19.
+pub fn poisson(stream: Stream, rates: &Array) -> Result<Array> {
+    // The sampler refuses zero, but counts nothing at the least positive rate either.
+    sample_each(stream, rates, |rate| rand_distr::Poisson::new(if rate == 0.0 { f64::MIN_POSITIVE } else { rate }).ok())
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

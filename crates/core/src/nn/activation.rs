@@ -153,12 +153,56 @@ pub fn softmin(x: &Tensor, axis: isize) -> Result<Tensor> {
     composite("softmin", || x.neg()?.softmax(axis))
 }
 
+fn halves(x: &Tensor, axis: isize) -> Result<Vec<Tensor>> {
+    let len = x.shape()[check::real_axis("axis", axis, x.shape())?];
+    ensure!(len.is_multiple_of(2), Value, "axis {axis} must have an even size, got shape {}", Tuple(x.shape()));
+    x.split(&[len / 2; 2], axis)
+}
+
 /// The first half of `axis`, times the sigmoid of the second.
 pub fn glu(x: &Tensor, axis: isize) -> Result<Tensor> {
     widened("glu", x, |x| {
-        let len = x.shape()[check::real_axis("axis", axis, x.shape())?];
-        ensure!(len.is_multiple_of(2), Value, "axis {axis} must have an even size, got shape {}", Tuple(x.shape()));
-        let halves = x.split(&[len / 2; 2], axis)?;
+        let halves = halves(x, axis)?;
         halves[0].mul(halves[1].sigmoid()?)
+    })
+}
+
+/// The [`silu`] of the first half of `axis`, times the second.
+pub fn swiglu(x: &Tensor, axis: isize) -> Result<Tensor> {
+    widened("swiglu", x, |x| {
+        let halves = halves(x, axis)?;
+        silu(&halves[0])?.mul(&halves[1])
+    })
+}
+
+/// The softmax of `logits` plus Gumbel noise, over `temperature`. If `hard`, the values are one-hot, while the
+/// gradient stays that of the softmax.
+pub fn gumbel_softmax(logits: &Tensor, temperature: f64, hard: bool, axis: isize) -> Result<Tensor> {
+    widened("gumbel_softmax", logits, |x| {
+        ensure!(temperature > 0.0, Value, "'tau' must be positive, got {temperature}");
+        let at = check::real_axis("dim", axis, x.shape())?;
+        let waits = Draw::fresh().rand(x.shape(), x.dtype())?.maximum(f32::MIN_POSITIVE)?.log()?.neg()?;
+        let soft = x.sub(waits.log()?)?.div(temperature)?.softmax(axis)?;
+        if !hard {
+            return Ok(soft);
+        }
+        let marks = soft.argmax(Some(axis), false)?.one_hot(x.shape()[at], 1, 0, at as isize)?;
+        soft.sub(soft.detach()?)?.add(marks.cast(x.dtype())?)
+    })
+}
+
+/// Turns pairs of elements of the last axis by the angles of `cos` and `sin`. The pairs are neighbours if
+/// `interleaved`, and otherwise half the axis apart.
+pub fn rotary_position_embedding(x: &Tensor, cos: &Tensor, sin: &Tensor, interleaved: bool) -> Result<Tensor> {
+    widened("rotary_position_embedding", x, |x| {
+        check::broadcasts_to("cos", cos, x.shape())?;
+        check::broadcasts_to("sin", sin, x.shape())?;
+        let mut parts = halves(x, -1)?;
+        if interleaved {
+            let (last, len) = (x.rank() - 1, x.shape()[x.rank() - 1] / 2);
+            parts = halves(&x.reshaped(&[&x.shape()[..last], &[len, 2]].concat())?, -1)?;
+        }
+        let turned = crate::ops::concat(&[parts[1].neg()?, parts[0].clone()], -1)?.reshaped(x.shape())?;
+        x.mul_add(cos, turned.mul(sin)?)
     })
 }

@@ -80,13 +80,13 @@ pub fn smooth_l1_loss(input: &Tensor, target: &Tensor, beta: f64, reduction: Red
 }
 
 /// `target`, which must have the shape of `x`, in its dtype.
-fn matching(target: &Tensor, x: &Tensor) -> Result<Tensor> {
+pub(super) fn matching(target: &Tensor, x: &Tensor) -> Result<Tensor> {
     check::has_shape("target", target, x.shape())?;
     check::ordered("target", target)?;
     target.cast(x.dtype())
 }
 
-fn weighted(losses: Tensor, name: &str, weight: Option<&Tensor>) -> Result<Tensor> {
+pub(super) fn weighted(losses: Tensor, name: &str, weight: Option<&Tensor>) -> Result<Tensor> {
     let Some(weight) = weight else { return Ok(losses) };
     check::broadcasts_to(name, weight, losses.shape())?;
     losses.mul(weight.cast(losses.dtype())?)
@@ -317,5 +317,59 @@ pub fn nll_loss(log_probabilities: &Tensor, labels: &Tensor, classes: Classes) -
         let dtype = log_probabilities.dtype();
         let (loss, total) = classes.of_labels(&log_probabilities.cast(dtype.computed_as())?, labels, false)?;
         Ok((loss.cast(dtype)?, total.cast(dtype)?))
+    })
+}
+
+/// The negative log-likelihood of `target` under a normal distribution, whose `variance` counts as at least
+/// `epsilon`. It may lack the last axis. `full` adds the constant term.
+pub fn gaussian_nll_loss(
+    mean: &Tensor,
+    target: &Tensor,
+    variance: &Tensor,
+    full: bool,
+    epsilon: f64,
+    reduction: Reduction,
+) -> Result<Tensor> {
+    widened("gaussian_nll_loss", mean, |x| {
+        ensure!(epsilon > 0.0, Value, "'eps' must be positive, got {epsilon}");
+        let is_per_row = x.shape().split_last().is_some_and(|(_, rows)| rows == variance.shape());
+        let variance = if is_per_row { variance.unsqueeze(-1)? } else { variance.clone() };
+        check::broadcasts_to("var", &variance, x.shape())?;
+        let variance = variance.cast(x.dtype())?.maximum(epsilon)?;
+        let terms = x.sub(target.cast(x.dtype())?)?.square()?.div(&variance)?.add(variance.log()?)?;
+        reduction.apply(&terms.mul_add(0.5, if full { 0.5 * std::f64::consts::TAU.ln() } else { 0.0 })?)
+    })
+}
+
+/// The negative log-likelihood of counts under a Poisson distribution. `input` is the rate, to which `epsilon` is
+/// added under the logarithm, or without `epsilon` its logarithm. `full` adds Stirling's `log(target!)`.
+pub fn poisson_nll_loss(
+    input: &Tensor,
+    target: &Tensor,
+    epsilon: Option<f64>,
+    full: bool,
+    reduction: Reduction,
+) -> Result<Tensor> {
+    widened("poisson_nll_loss", input, |x| {
+        let target = target.cast(x.dtype())?;
+        let mut losses = match epsilon {
+            None => x.exp()?.sub(target.mul(x)?)?,
+            Some(epsilon) => x.sub(target.mul(x.add(epsilon)?.log()?)?)?,
+        };
+        if full {
+            let count = target.maximum(1)?;
+            let stirling = count.add(0.5)?.mul(count.log()?)?.sub(count)?.add(0.5 * std::f64::consts::TAU.ln())?;
+            losses = losses.add(select(&target.gt(1)?, stirling, 0)?)?;
+        }
+        reduction.apply(&losses)
+    })
+}
+
+/// One minus the Dice coefficient, `2 * sum(input * target) / (sum(input ** 2) + sum(target ** 2) + smooth)`.
+pub fn dice_loss(input: &Tensor, target: &Tensor, smooth: f64) -> Result<Tensor> {
+    widened("dice_loss", input, |x| {
+        let target = matching(target, x)?;
+        let sizes = x.mul_add(x, target.square()?)?.sum(&[], false)?.add(smooth)?;
+        x.mul(target)?.sum(&[], false)?.div(sizes)?.mul_add(-2, 1)
     })
 }

@@ -148,3 +148,54 @@ fn decomposed(x: &Tensor, weight: &Tensor, window: &Window, groups: usize) -> Re
     let product = weight.reshaped(&[groups, outputs / groups, depth])?.matmul(&unfolded)?;
     product.reshaped(&[batch, outputs, window[0].output, window[1].output])
 }
+
+impl Tensor {
+    /// The adjoint of [`conv2d`] with `weight` (channels, outputs / groups, height, width), plus one `bias` per
+    /// output channel.
+    pub fn conv_transpose2d(
+        &self,
+        weight: &Tensor,
+        bias: Option<&Tensor>,
+        sliding: &Sliding,
+        groups: usize,
+        extent: crate::nn::Extent,
+    ) -> Result<Tensor> {
+        composite("conv_transpose2d", || {
+            check::rank("input", self, 4)?;
+            check::rank("weight", weight, 4)?;
+            let ([batch, channels, height, width], [wanted, each, rows, columns]) = (four(self), four(weight));
+            ensure!(
+                channels == wanted,
+                Mismatch,
+                "'input' must have {wanted} channels for a weight of shape {}, got shape {}",
+                Tuple(weight.shape()),
+                Tuple(self.shape())
+            );
+            ensure!(
+                (1..=channels).contains(&groups) && channels.is_multiple_of(groups),
+                Value,
+                "'groups' must divide the {channels} input channels, got {groups}"
+            );
+            check::has_dtype("input", self, weight.dtype())?;
+            let window @ [down, across] = sliding.undone([height, width], [rows, columns], extent)?;
+            let missing = [[0, (down.output - height) as isize], [0, (across.output - width) as isize]];
+            let x = if missing == [[0; 2]; 2] { self.clone() } else { self.pad(&missing, 0)? };
+            let result = if x.dtype().computed_as() == DType::F32 && x.size() > 0 && weight.size() > 0 {
+                let sizes = Convolution { window, batch, inputs: each * groups, outputs: channels, groups };
+                convolve(sizes, Role::Input, [&weight.cast(DType::F32)?, &x.cast(DType::F32)?])?.cast(x.dtype())?
+            } else {
+                let spread = weight.reshaped(&[groups, channels / groups, each * rows * columns])?.swapaxes(1, 2)?;
+                let patches =
+                    spread.matmul(&x.reshaped(&[batch, groups, channels / groups, down.output * across.output])?)?;
+                patches
+                    .reshaped(&[batch, each * groups, rows, columns, down.output, across.output])?
+                    .folded_images(&window)?
+            };
+            bias.map_or(Ok(result.clone()), |bias| crate::nn::bias_add(&result, bias))
+        })
+    }
+}
+
+fn four(x: &Tensor) -> [usize; 4] {
+    x.shape().try_into().expect("the rank was checked")
+}

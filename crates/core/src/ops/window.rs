@@ -2,8 +2,10 @@
 
 use rustspore_kernels::window::{Slide, Window};
 
+use super::gather::Selection;
 use crate::check::Tuple;
-use crate::{Operand, Result, Tensor, check, ensure};
+use crate::nn::Extent;
+use crate::{Array, Operand, Result, Tensor, check, ensure};
 
 /// What is added around an image before a window slides over it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,9 +57,59 @@ impl Sliding {
 
     /// Checks the settings against an input of shape (batch, channels, height, width).
     pub(super) fn over(&self, input: &Tensor, kernel: [usize; 2]) -> Result<Window> {
+        check::rank("input", input, 4)?;
+        self.over_shape(input.shape(), kernel)
+    }
+
+    /// The window whose positions are `given` along the height and the width, over an image of the size that
+    /// `extent` asks for. It may have further positions, if the image is extended by a stride or more.
+    pub(crate) fn undone(&self, given: [usize; 2], kernel: [usize; 2], extent: Extent) -> Result<Window> {
+        let size = |axis: usize| match (extent, self.padding) {
+            (Extent::Exactly(size), _) => size[axis],
+            (_, Padding::Same) => given[axis].saturating_mul(self.stride[axis]),
+            (Extent::Extra(extra), Padding::Explicit(widths)) => {
+                let last = given[axis].saturating_sub(1).saturating_mul(self.stride[axis]);
+                let span = kernel[axis].saturating_sub(1).saturating_mul(self.dilation[axis]);
+                let reach = last.saturating_add(span).saturating_add(extra[axis]).saturating_add(1);
+                reach.saturating_sub(widths[axis][0]).saturating_sub(widths[axis][1])
+            }
+        };
+        let sizes = [size(0), size(1)];
+        check::shape(&sizes)?;
+        ensure!(
+            !sizes.contains(&0),
+            Value,
+            "the output must not be empty, got size {} from {}",
+            Tuple(&sizes),
+            Tuple(&given)
+        );
+        let window = self.over_shape(&[1, 1, sizes[0], sizes[1]], kernel)?;
+        let positions = window.map(|slide| slide.output);
+        if let Extent::Extra(extra) = extent {
+            let is_small = (0..2).all(|axis| extra[axis] < self.stride[axis].max(self.dilation[axis]));
+            ensure!(
+                is_small,
+                Value,
+                "'output_padding' must be less than the stride or the dilation, got {}",
+                Tuple(&extra)
+            );
+        } else {
+            ensure!(
+                positions == given,
+                Mismatch,
+                "an output of size {} needs an input of size {}, got {}",
+                Tuple(&sizes),
+                Tuple(&positions),
+                Tuple(&given)
+            );
+        }
+        Ok(window)
+    }
+
+    /// Like [`Sliding::over`], given the input's shape.
+    pub(crate) fn over_shape(&self, shape: &[usize], kernel: [usize; 2]) -> Result<Window> {
         /// Far above any real setting, and low enough that no arithmetic on them overflows.
         const LIMIT: usize = 1 << 24;
-        check::rank("input", input, 4)?;
         for (name, values) in [("kernel_size", kernel), ("stride", self.stride), ("dilation", self.dilation)] {
             ensure!(
                 values.iter().all(|value| (1..=LIMIT).contains(value)),
@@ -67,7 +119,7 @@ impl Sliding {
             );
         }
         let slide = |axis: usize| -> Result<Slide> {
-            let (size, stride, dilation) = (input.shape()[2 + axis], self.stride[axis], self.dilation[axis]);
+            let (size, stride, dilation) = (shape[2 + axis], self.stride[axis], self.dilation[axis]);
             let [before, after] = self.widths(axis, size, kernel[axis]);
             ensure!(before.max(after) <= LIMIT, Value, "'padding' must be at most {LIMIT}, got {}", before.max(after));
             let (padded, span) = (before + size + after, (kernel[axis] - 1) * dilation + 1);
@@ -77,7 +129,7 @@ impl Sliding {
                 "a window of size {} with dilation {} does not fit an input of shape {}, even with its padding",
                 Tuple(&kernel),
                 Tuple(&self.dilation),
-                Tuple(input.shape())
+                Tuple(shape)
             );
             let mut output =
                 if self.ceil_mode { (padded + stride - 1 - span) / stride + 1 } else { (padded - span) / stride + 1 };
@@ -101,4 +153,37 @@ pub(super) fn taps(x: &Tensor, [down, across]: &Window, fill: impl Into<Operand>
     };
     let tap = |tap: usize| along(&along(&padded, 2, down, tap / across.kernel)?, 3, across, tap % across.kernel);
     (0..down.kernel * across.kernel).map(tap).collect()
+}
+
+/// The position of each tap of each window. That of padding is one past the last element.
+fn places(slide: &Slide) -> Result<Tensor> {
+    check::shape(&[slide.kernel, slide.output])?;
+    Tensor::from_array(Array::from_fn(&[slide.kernel, slide.output], |i| {
+        let padded = i % slide.output * slide.stride + i / slide.output * slide.dilation;
+        padded.wrapping_sub(slide.before).min(slide.input) as i64
+    })?)
+}
+
+impl Tensor {
+    /// The tensor with `axis` as two: the taps of the window, and its positions. Padding is zero.
+    pub(crate) fn unfolded(&self, axis: usize, slide: &Slide) -> Result<Tensor> {
+        if slide.before == 0 && slide.reach() <= slide.input {
+            return self.taken(axis, &places(slide)?);
+        }
+        let mut widths = vec![[0; 2]; self.rank() - axis];
+        widths[0][1] = 1;
+        self.pad(&widths, 0)?.taken(axis, &places(slide)?)
+    }
+
+    /// The adjoint of [`Tensor::unfolded`]: each element is the sum of the taps that see it.
+    pub(crate) fn folded(&self, axis: usize, slide: &Slide) -> Result<Tensor> {
+        let shape = [&self.shape()[..axis], &[slide.input + 1], &self.shape()[axis + 2..]].concat();
+        let sums = Tensor::zeros(&shape, self.dtype())?.put(axis, Selection::Slices, &places(slide)?, self, true)?;
+        sums.sliced(axis, 0, slide.input, 1)
+    }
+
+    /// [`Tensor::folded`] of (batch, channels, kernel rows, kernel columns, rows, columns), as images.
+    pub(crate) fn folded_images(&self, [down, across]: &Window) -> Result<Tensor> {
+        self.permuted(&[0, 1, 2, 4, 3, 5])?.folded(4, across)?.folded(2, down)
+    }
 }

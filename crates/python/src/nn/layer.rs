@@ -7,7 +7,7 @@ use rustspore_core::{Result, Tensor, fail};
 use crate::bind::bind;
 use crate::convert::Ints;
 
-fn divisor(count_include_pad: bool, divisor_override: Option<usize>) -> Divisor {
+pub(super) fn divisor(count_include_pad: bool, divisor_override: Option<usize>) -> Divisor {
     divisor_override.map_or(if count_include_pad { Divisor::Padded } else { Divisor::Image }, Divisor::Fixed)
 }
 
@@ -78,4 +78,14 @@ bind! {
     conv2d(input: Tensor, weight: Tensor, bias: Option<Tensor>, sliding: Sliding, groups: usize) =>
         nn::batched(&input, 2, |x| rustspore_core::ops::conv2d(x, &weight, bias.as_ref(), &sliding, groups));
     one_hot(tensor: Tensor, num_classes: Option<usize>) => nn::one_hot(&tensor, num_classes);
+    bidense(input1: Tensor, input2: Tensor, weight: Tensor, bias: Option<Tensor>) => nn::bidense(&input1, &input2, &weight, bias.as_ref());
+    rms_norm(x: Tensor, gamma: Tensor, epsilon: f64) => nn::rms_norm(&x, &gamma, epsilon);
+    instance_norm(x: Tensor, gamma: Tensor, beta: Tensor, mean: Tensor, variance: Tensor, update: Option<f64>, eps: f64) => {
+        let state = rustspore_core::ops::BatchNormState { gamma: &gamma, beta: &beta, moving_mean: &mean, moving_variance: &variance };
+        nn::instance_norm(&x, state, update, eps)
+    };
+    lrn(x: Tensor, depth_radius: usize, bias: f64, alpha: f64, beta: f64) => nn::local_response_norm(&x, depth_radius, bias, alpha, beta);
+    swiglu(input: Tensor, dim: isize) => nn::swiglu(&input, dim);
+    gumbel_softmax(logits: Tensor, tau: f64, hard: bool, dim: isize) => nn::gumbel_softmax(&logits, tau, hard, dim);
+    rotary_position_embedding(x: Tensor, cos: Tensor, sin: Tensor, interleaved: bool) => nn::rotary_position_embedding(&x, &cos, &sin, interleaved);
 }

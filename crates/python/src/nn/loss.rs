@@ -5,7 +5,7 @@ use rustspore_core::{Operand, Tensor};
 
 use super::choice;
 use crate::bind::bind;
-use crate::convert::from_python;
+use crate::convert::{Ints, from_python};
 
 from_python! {
     Reduction, "str", |object| choice(object, &[("mean", Reduction::Mean), ("sum", Reduction::Sum), ("none", Reduction::None)]);
@@ -34,4 +34,27 @@ bind! {
         nn::nll_loss(&inputs, &target, Classes { weight: weight.as_ref(), ignored: ignore_index, smoothing: label_smoothing, reduction });
     @inner broadcast_kl_div(input: Tensor, target: Tensor, log_target: bool, reduction: Option<Reduction>) =>
         nn::broadcast_kl_div(&input, &target, log_target, reduction);
+    gaussian_nll_loss(x: Tensor, target: Tensor, var: Tensor, full: bool, eps: f64, reduction: Reduction) =>
+        nn::gaussian_nll_loss(&x, &target, &var, full, eps, reduction);
+    poisson_nll_loss(input: Tensor, target: Tensor, eps: Option<f64>, full: bool, reduction: Reduction) =>
+        nn::poisson_nll_loss(&input, &target, eps, full, reduction);
+    dice_loss(logits: Tensor, label: Tensor, smooth: f64) => nn::dice_loss(&logits, &label, smooth);
+    soft_margin_loss(input: Tensor, target: Tensor, reduction: Reduction) => nn::soft_margin_loss(&input, &target, reduction);
+    multilabel_soft_margin_loss(input: Tensor, target: Tensor, weight: Option<Tensor>, reduction: Reduction) =>
+        nn::multilabel_soft_margin_loss(&input, &target, weight.as_ref(), reduction);
+    hinge_embedding_loss(inputs: Tensor, targets: Tensor, margin: f64, reduction: Reduction) =>
+        nn::hinge_embedding_loss(&inputs, &targets, margin, reduction);
+    margin_ranking_loss(input1: Tensor, input2: Tensor, target: Tensor, margin: f64, reduction: Reduction) =>
+        nn::margin_ranking_loss(&input1, &input2, &target, margin, reduction);
+    cosine_embedding_loss(input1: Tensor, input2: Tensor, target: Tensor, margin: f64, reduction: Reduction) =>
+        nn::cosine_embedding_loss(&input1, &input2, &target, margin, reduction);
+    triplet_margin_loss(anchor: Tensor, positive: Tensor, negative: Tensor, margin: Operand, p: f64, eps: f64, swap: bool, reduction: Reduction) =>
+        nn::triplet_margin_loss([&anchor, &positive, &negative], margin, p, eps, swap, reduction);
+    multi_margin_loss(input: Tensor, target: Tensor, p: i64, margin: f64, weight: Option<Tensor>, reduction: Reduction) =>
+        nn::multi_margin_loss(&input, &target, p, margin, weight.as_ref(), reduction);
+    multilabel_margin_loss(input: Tensor, target: Tensor, reduction: Reduction) => nn::multilabel_margin_loss(&input, &target, reduction);
+    ctc_loss(
+        log_probs: Tensor, targets: Tensor, input_lengths: Ints<usize>, target_lengths: Ints<usize>, blank: usize,
+        zero_infinity: bool, reduction: Reduction
+    ) => nn::ctc_loss(&log_probs, &targets, [&input_lengths, &target_lengths], blank, zero_infinity, reduction);
 }

@@ -5,6 +5,7 @@ mod layer;
 mod loss;
 mod optimizer;
 mod random;
+mod spatial;
 
 use pyo3::prelude::*;
 use pyo3::types::PyString;
@@ -27,5 +28,6 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     layer::register(module)?;
     loss::register(module)?;
     optimizer::register(module)?;
+    spatial::register(module)?;
     random::register(module)
 }

@@ -19,15 +19,6 @@ from_python! {
     });
 }
 
-#[pyclass(frozen, module = "mindspore._native.random")]
-struct SavedState(random::State);
-
-fn restore(saved: &Py<PyAny>) -> PyResult<()> {
-    let state = Python::attach(|py| PyResult::Ok(saved.bind(py).cast::<SavedState>()?.get().0.clone()))?;
-    random::set_state(state);
-    Ok(())
-}
-
 fn bernoulli_like(input: &Tensor, p: Operand, draw: Draw) -> Result<Tensor> {
     draw.bernoulli(input.shape(), p)?.cast(input.dtype())
 }
@@ -36,8 +27,6 @@ bind! {
     mod random;
     set_seed(seed: u64) => done(random::set_seed(seed));
     get_seed() => done(random::seed());
-    state() => Python::attach(|py| Py::new(py, SavedState(random::state())).map(Py::into_any));
-    set_state(state: Py<PyAny>) => restore(&state);
     draw_seed() => done(random::draw_seed());
     rand(size: Ints<usize>, dtype: DType, seed: Draw) => seed.rand(&size, dtype);
     randn(size: Ints<usize>, dtype: DType, seed: Draw) => seed.randn(&size, dtype);
@@ -54,4 +43,13 @@ bind! {
     dropout2d(input: Tensor, p: f64) => nn::channel_dropout(&input, p, 2, Draw::fresh());
     dropout3d(input: Tensor, p: f64) => nn::channel_dropout(&input, p, 3, Draw::fresh());
     @inner dropout_with_mask(input: Tensor, p: f64, axes: usize, seed: Draw) => nn::dropout_with_mask(&input, p, axes, seed);
+    position() => done(random::position().to_vec());
+    set_position(position: [u64; 2]) => done(random::set_position(position));
+    gamma(shape: Ints<usize>, alpha: Tensor, beta: Operand, dtype: DType, seed: Draw) => seed.gamma(&shape, &alpha, beta, dtype);
+    random_gamma(shape: Ints<usize>, alpha: Tensor, seed: Draw) =>
+        rustspore_core::check::floating("alpha", &alpha).and_then(|()| seed.gamma(&[&shape, alpha.shape()].concat(), &alpha, 1, alpha.dtype()));
+    random_poisson(shape: Ints<usize>, rate: Tensor, dtype: DType, seed: Draw) => seed.poisson(&[&shape, rate.shape()].concat(), &rate, dtype);
+    laplace(shape: Ints<usize>, mean: Operand, lambda_param: Operand, seed: Draw) => seed.laplace(&shape, mean, lambda_param);
+    random_categorical(logits: Tensor, num_sample: usize, dtype: DType, seed: Draw) => seed.categorical(&logits, num_sample)?.cast(dtype);
+    choice_with_mask(input_x: Tensor, count: usize, seed: Draw) => seed.choice_with_mask(&input_x, count);
 }

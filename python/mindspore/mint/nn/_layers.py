@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from mindspore._native import Type, layers, neural, random, shape
+from mindspore._native import Type, layers, neural, random, shape, spatial
 from mindspore.common.dtype import float32
 from mindspore.common.initializer import Init
 from mindspore.common.parameter import Parameter
@@ -13,7 +13,7 @@ from mindspore.nn.layer.basic import Identity, _bias, _weight
 from mindspore.ops.neural import _settings
 from mindspore.ops.neural._settings import Sizes
 
-__all__ = ["Conv2d", "Embedding", "Identity", "Linear"]
+__all__ = ["Conv2d", "Conv3d", "ConvTranspose2d", "Embedding", "Identity", "Linear"]
 
 
 class Linear(Cell):
@@ -118,7 +118,7 @@ class _Conv(Cell):
         first, second = (in_channels, out_channels) if self._is_transposed else (out_channels, in_channels)
         sizes = (first, second // groups, *self.kernel_size)
         self.weight = Parameter(_weight(None, sizes, dtype or float32), "weight")
-        self.bias = Parameter(_bias(None, sizes, dtype or float32), "bias") if bias else None
+        self.bias = Parameter(_bias(None, (out_channels, *sizes[1:]), dtype or float32), "bias") if bias else None
 
     def _prepare(self, padding: Sizes | str) -> None:
         self._sliding = functional._sliding(self, self.stride, padding, self.dilation)
@@ -139,3 +139,53 @@ class Conv2d(_Conv):
 
     def construct(self, input: Tensor) -> Tensor:
         return neural.conv2d(self._padded(input), self.weight, self.bias, self._sliding, self.groups)
+
+
+class Conv3d(_Conv):
+    """Like Conv2d, over volumes."""
+
+    _axes = 3
+
+    def _prepare(self, padding: Sizes | str) -> None:
+        self._slidings = _settings.sliding3d(
+            self, self.stride, *functional._mode_and_widths(self, padding), self.dilation
+        )
+
+    def construct(self, input: Tensor) -> Tensor:
+        return spatial.conv3d(self._padded(input), self.weight, self.bias, self._slidings, self.groups)
+
+
+class ConvTranspose2d(_Conv):
+    """The adjoint of Conv2d. `output_padding`, or an `output_size` in the call, chooses among the possible sizes."""
+
+    _is_transposed = True
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Sizes,
+        stride: Sizes = 1,
+        padding: Sizes = 0,
+        output_padding: Sizes = 0,
+        groups: int = 1,
+        bias: bool = True,
+        dilation: Sizes = 1,
+        padding_mode: str = "zeros",
+        dtype: Type | None = None,
+    ) -> None:
+        padding = _settings.per_axis("ConvTranspose2d", "padding", padding, 2, 0)
+        super().__init__(
+            in_channels, out_channels, kernel_size, stride, padding, dilation, groups, bias, padding_mode, dtype
+        )
+        self.output_padding = _settings.per_axis(self, "output_padding", output_padding, 2, 0)
+
+    def construct(self, input: Tensor, output_size: tuple[int, ...] | list[int] | None = None) -> Tensor:
+        if output_size is None:
+            return spatial.conv_transpose2d(
+                input, self.weight, self.bias, self._sliding, self.groups, self.output_padding
+            )
+        if input.ndim == 3:
+            return self.construct(input[None], output_size)[0]
+        y = spatial.conv_transpose2d_to(input, self.weight, self._sliding, self.groups, output_size[-2:])
+        return y if self.bias is None else neural.bias_add(y, self.bias)

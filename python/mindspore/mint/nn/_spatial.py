@@ -2,15 +2,37 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from mindspore._native import neural
 from mindspore.common.tensor import Tensor
+from mindspore.mint.nn import functional
 from mindspore.nn.cell import Cell
-from mindspore.nn.layer import pooling
-from mindspore.nn.layer.pooling import AdaptiveAvgPool2d
+from mindspore.nn.layer import pooling, spatial
+from mindspore.nn.layer.padding import (
+    ConstantPad1d,
+    ConstantPad2d,
+    ConstantPad3d,
+    ReflectionPad1d,
+    ReflectionPad2d,
+    ReflectionPad3d,
+    ReplicationPad1d,
+    ReplicationPad2d,
+    ReplicationPad3d,
+    ZeroPad2d,
+    _Pad,
+)
+from mindspore.nn.layer.pooling import AdaptiveAvgPool2d, AdaptiveAvgPool3d, MaxUnpool2d
+from mindspore.nn.layer.spatial import PixelShuffle
 from mindspore.ops.neural import _settings
 from mindspore.ops.neural._settings import Sizes
 
-__all__ = ["AdaptiveAvgPool1d", "AdaptiveAvgPool2d", "AvgPool2d"]
+__all__ = [
+    "AdaptiveAvgPool1d", "AdaptiveAvgPool2d", "AdaptiveAvgPool3d", "AdaptiveMaxPool1d", "AvgPool2d", "AvgPool3d",
+    "ConstantPad1d", "ConstantPad2d", "ConstantPad3d", "Fold", "MaxUnpool2d", "PixelShuffle", "ReflectionPad1d",
+    "ReflectionPad2d", "ReflectionPad3d", "ReplicationPad1d", "ReplicationPad2d", "ReplicationPad3d", "Unfold",
+    "Upsample", "ZeroPad1d", "ZeroPad2d", "ZeroPad3d",
+]  # fmt: skip
 
 
 class AdaptiveAvgPool1d(Cell):
@@ -38,3 +60,77 @@ class AvgPool2d(pooling.AvgPool2d):
     ) -> None:
         stride = kernel_size if stride is None else stride
         super().__init__(kernel_size, stride, "pad", padding, ceil_mode, count_include_pad, divisor_override)
+
+
+class AvgPool3d(pooling.AvgPool3d):
+    """The mean of each window of a volume. Windows abut by default."""
+
+    def __init__(
+        self,
+        kernel_size: Sizes,
+        stride: Sizes | None = None,
+        padding: Sizes = 0,
+        ceil_mode: bool = False,
+        count_include_pad: bool = True,
+        divisor_override: int | None = None,
+    ) -> None:
+        stride = kernel_size if stride is None else stride
+        super().__init__(kernel_size, stride, "pad", padding, ceil_mode, count_include_pad, divisor_override)
+
+
+class AdaptiveMaxPool1d(Cell):
+    """The cell for `functional.adaptive_max_pool1d`."""
+
+    def __init__(self, output_size: Sizes, return_indices: bool = False) -> None:
+        super().__init__()
+        self.output_size = _settings.per_axis(self, "output_size", output_size, 1)
+        self.return_indices = _settings.flag(self, "return_indices", return_indices)
+
+    def construct(self, input: Tensor) -> Any:
+        return functional.adaptive_max_pool1d(input, self.output_size, self.return_indices)
+
+
+class Upsample(spatial.Upsample):
+    """The cell for `functional.interpolate`."""
+
+    def construct(self, input: Tensor) -> Tensor:
+        return functional.interpolate(
+            input, self.size, self.scale_factor, self.mode, self.align_corners, self.recompute_scale_factor
+        )
+
+
+class Unfold(Cell):
+    """The cell for `functional.unfold`."""
+
+    def __init__(self, kernel_size: Sizes, dilation: Sizes = 1, padding: Sizes = 0, stride: Sizes = 1) -> None:
+        super().__init__()
+        self.kernel_size, self.dilation, self.padding, self.stride = kernel_size, dilation, padding, stride
+
+    def construct(self, input: Tensor) -> Tensor:
+        return functional.unfold(input, self.kernel_size, self.dilation, self.padding, self.stride)
+
+
+class Fold(Cell):
+    """The cell for `functional.fold`."""
+
+    def __init__(
+        self, output_size: Sizes, kernel_size: Sizes, dilation: Sizes = 1, padding: Sizes = 0, stride: Sizes = 1
+    ) -> None:
+        super().__init__()
+        self.output_size = output_size
+        self.kernel_size, self.dilation, self.padding, self.stride = kernel_size, dilation, padding, stride
+
+    def construct(self, input: Tensor) -> Tensor:
+        return functional.fold(input, self.output_size, self.kernel_size, self.dilation, self.padding, self.stride)
+
+
+class ZeroPad1d(_Pad):
+    """Pads the last axis with zeros."""
+
+    _axes = 1
+
+
+class ZeroPad3d(_Pad):
+    """Pads the last three axes with zeros."""
+
+    _axes = 3

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from mindspore._native import Type, arithmetic, indexing, layers, losses, neural, random, shape
+from mindspore._native import Type, arithmetic, indexing, layers, losses, neural, random, shape, spatial
 from mindspore.common.tensor import Tensor
 from mindspore.ops import neural as ops
 from mindspore.ops.neural import (
     _settings,
     adaptive_avg_pool2d,
+    adaptive_avg_pool3d,
     cross_entropy,
     embedding,
+    fold,
     gelu,
+    grid_sample,
     group_norm,
     hardshrink,
     hardsigmoid,
@@ -20,25 +23,29 @@ from mindspore.ops.neural import (
     l1_loss,
     layer_norm,
     mse_loss,
+    pixel_shuffle,
     prelu,
     relu,
     sigmoid,
     softplus,
     softshrink,
     tanh,
+    unfold,
 )
 from mindspore.ops.neural._settings import Sizes
+from mindspore.ops.neural.resizing import Factors, _interpolate
 
 if TYPE_CHECKING:
     from mindspore._native import Sliding
 
 __all__ = [
-    "adaptive_avg_pool1d", "adaptive_avg_pool2d", "avg_pool1d", "avg_pool2d", "batch_norm", "binary_cross_entropy",
-    "binary_cross_entropy_with_logits", "conv2d", "cross_entropy", "dropout", "dropout2d", "elu", "elu_", "embedding",
-    "gelu", "glu", "group_norm", "hardshrink", "hardsigmoid", "hardswish", "kl_div", "l1_loss", "layer_norm",
-    "leaky_relu", "linear", "log_softmax", "logsigmoid", "max_pool2d", "mish", "mse_loss", "nll_loss", "normalize",
-    "one_hot", "pad", "prelu", "relu", "relu6", "relu_", "selu", "sigmoid", "silu", "smooth_l1_loss", "softmax",
-    "softplus", "softshrink", "tanh", "threshold", "threshold_",
+    "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d", "avg_pool1d",
+    "avg_pool2d", "avg_pool3d", "batch_norm", "binary_cross_entropy", "binary_cross_entropy_with_logits", "conv2d",
+    "conv3d", "conv_transpose2d", "cross_entropy", "dropout", "dropout2d", "elu", "elu_", "embedding", "fold", "gelu",
+    "glu", "grid_sample", "group_norm", "hardshrink", "hardsigmoid", "hardswish", "interpolate", "kl_div", "l1_loss",
+    "layer_norm", "leaky_relu", "linear", "log_softmax", "logsigmoid", "max_pool2d", "max_unpool2d", "mish", "mse_loss",
+    "nll_loss", "normalize", "one_hot", "pad", "pixel_shuffle", "prelu", "relu", "relu6", "relu_", "selu", "sigmoid",
+    "silu", "smooth_l1_loss", "softmax", "softplus", "softshrink", "tanh", "threshold", "threshold_", "unfold",
 ]  # fmt: skip
 
 
@@ -175,6 +182,35 @@ def conv2d(
     return neural.conv2d(input, weight, bias, _sliding("conv2d", stride, padding, dilation), groups)
 
 
+def conv3d(
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Sizes | str = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+) -> Tensor:
+    """Like `conv2d`, over volumes."""
+    return ops.conv3d(input, weight, bias, stride, *_mode_and_widths("conv3d", padding), dilation, groups)
+
+
+def conv_transpose2d(
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Sizes = 0,
+    output_padding: Sizes = 0,
+    groups: int = 1,
+    dilation: Sizes = 1,
+) -> Tensor:
+    """The adjoint of `conv2d`. `output_padding` chooses among the sizes that convolve to that of the input."""
+    extra = _settings.per_axis("conv_transpose2d", "output_padding", output_padding, 2, 0)
+    sliding = _settings.sliding("conv_transpose2d", stride, "pad", padding, dilation)
+    return spatial.conv_transpose2d(input, weight, bias, sliding, groups, extra)
+
+
 def max_pool2d(
     input: Tensor,
     kernel_size: Sizes,
@@ -216,9 +252,55 @@ def avg_pool2d(
     return ops.avg_pool2d(input, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
 
 
+def avg_pool3d(
+    input: Tensor,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Sizes = 0,
+    ceil_mode: bool = False,
+    count_include_pad: bool = True,
+    divisor_override: int | None = None,
+) -> Tensor:
+    """Like `avg_pool2d`, over volumes."""
+    stride = kernel_size if stride is None else stride
+    return ops.avg_pool3d(input, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override)
+
+
 def adaptive_avg_pool1d(input: Tensor, output_size: Sizes) -> Tensor:
     """The means of `output_size` windows that cover the last axis."""
     return neural.adaptive_avg_pool(input, _settings.window("adaptive_avg_pool1d", "output_size", output_size, 1)[1:])
+
+
+def adaptive_max_pool1d(input: Tensor, output_size: Sizes, return_indices: bool = False) -> Any:
+    """The greatest elements of `output_size` windows that cover the last axis, and if asked their positions."""
+    both = spatial.adaptive_max_pool(
+        input, _settings.per_axis("adaptive_max_pool1d", "output_size", output_size, 1), return_indices
+    )
+    return both if return_indices else both[0]
+
+
+def max_unpool2d(
+    input: Tensor,
+    indices: Tensor,
+    kernel_size: Sizes,
+    stride: Sizes | None = None,
+    padding: Sizes = 0,
+    output_size: Sizes | None = None,
+) -> Tensor:
+    """Zeros, with the results of `max_pool2d` back at their `indices`."""
+    return ops.max_unpool2d(input, indices, kernel_size, stride, padding, output_size)
+
+
+def interpolate(
+    input: Tensor,
+    size: Sizes | None = None,
+    scale_factor: Factors | None = None,
+    mode: str = "nearest",
+    align_corners: bool | None = None,
+    recompute_scale_factor: bool | None = None,
+) -> Tensor:
+    """Like `ops.interpolate`, but "bicubic" is always cubic convolution with the parameter -0.75."""
+    return _interpolate(input, size, scale_factor, mode, align_corners, recompute_scale_factor, False)
 
 
 def batch_norm(

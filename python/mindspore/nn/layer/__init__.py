@@ -5,6 +5,8 @@ from mindspore.nn.layer.basic import *
 from mindspore.nn.layer.conv import *
 from mindspore.nn.layer.embedding import *
 from mindspore.nn.layer.normalization import *
+from mindspore.nn.layer.padding import *
 from mindspore.nn.layer.pooling import *
 from mindspore.nn.layer.rnn import *
+from mindspore.nn.layer.spatial import *
 from mindspore.nn.layer.transformer import *

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from mindspore._native import Type, initializers, layers, random, shape
+from mindspore._native import Type, initializers, layers, neural, random, shape
 from mindspore.common.dtype import float32
 from mindspore.common.initializer import Init, initializer
 from mindspore.common.parameter import Parameter
@@ -14,7 +14,9 @@ from mindspore.nn.cell import Cell
 from mindspore.nn.layer.activation import get_activation
 from mindspore.ops.neural import _settings
 
-__all__ = ["Dense", "Dropout", "Dropout1d", "Dropout2d", "Dropout3d", "Flatten", "Identity"]
+__all__ = [
+    "BiDense", "Dense", "Dropout", "Dropout1d", "Dropout2d", "Dropout3d", "Flatten", "Identity", "MatMul", "Unflatten",
+]  # fmt: skip
 
 
 def _weight(init: Init | None, sizes: tuple[int, ...], dtype: Type) -> Tensor:
@@ -58,6 +60,50 @@ class Dense(Cell):
         text = f"input_channels={self.in_channels}, output_channels={self.out_channels}"
         text += ", has_bias=True" if self.has_bias else ""
         return text if self.activation is None else f"{text}, activation={self.activation}"
+
+
+class BiDense(Cell):
+    """`input1 @ weight[k] @ input2 + bias[k]`. By default both start uniform within `1 / sqrt(in1_channels)`."""
+
+    def __init__(
+        self,
+        in1_channels: int,
+        in2_channels: int,
+        out_channels: int,
+        weight_init: Init | None = None,
+        bias_init: Init | None = None,
+        has_bias: bool = True,
+        dtype: Type = float32,
+    ) -> None:
+        super().__init__()
+        self.in1_channels = _settings.integer(self, "in1_channels", in1_channels, 1)
+        self.in2_channels = _settings.integer(self, "in2_channels", in2_channels, 1)
+        self.out_channels = _settings.integer(self, "out_channels", out_channels, 1)
+        self.has_bias = _settings.flag(self, "has_bias", has_bias)
+        sizes = (out_channels, in1_channels, in2_channels)
+        weight = (
+            initializers.uniform(sizes, dtype, in1_channels**-0.5)
+            if weight_init is None
+            else initializer(weight_init, sizes, dtype)
+        )
+        self.weight = Parameter(weight, name="weight")
+        self.bias = Parameter(_bias(bias_init, sizes[:2], dtype), name="bias") if has_bias else None
+
+    def construct(self, input1: Tensor, input2: Tensor) -> Tensor:
+        return neural.bidense(input1, input2, self.weight, self.bias)
+
+
+class MatMul(Cell):
+    """The matrix product, with the last two axes of either operand exchanged if asked."""
+
+    def __init__(self, transpose_x1: bool = False, transpose_x2: bool = False) -> None:
+        super().__init__()
+        self.transpose_x1 = _settings.flag(self, "transpose_x1", transpose_x1)
+        self.transpose_x2 = _settings.flag(self, "transpose_x2", transpose_x2)
+
+    def construct(self, x1: Tensor, x2: Tensor) -> Tensor:
+        first = shape.movedim(x1, -1, -2) if self.transpose_x1 and x1.ndim > 1 else x1
+        return layers.matmul(first, shape.movedim(x2, -1, -2) if self.transpose_x2 and x2.ndim > 1 else x2)
 
 
 class Dropout(Cell):
@@ -124,6 +170,21 @@ class Flatten(Cell):
 
     def construct(self, x: Tensor) -> Tensor:
         return shape.flatten(x, self.start_dim, self.end_dim)
+
+
+class Unflatten(Cell):
+    """Splits `axis` into several of `unflattened_size`."""
+
+    def __init__(self, axis: int, unflattened_size: tuple[int, ...] | list[int]) -> None:
+        super().__init__()
+        self.axis = _settings.integer(self, "axis", axis)
+        self.unflattened_size = tuple(_settings.integer(self, "unflattened_size", size) for size in unflattened_size)
+
+    def construct(self, input: Tensor) -> Tensor:
+        sizes = input.shape
+        _settings.require(-len(sizes) <= self.axis < len(sizes), self, "axis", f"an axis of shape {sizes}", self.axis)
+        axis = self.axis % len(sizes)
+        return input.reshape(*sizes[:axis], *self.unflattened_size, *sizes[axis + 1 :])
 
 
 class Identity(Cell):

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from mindspore._native import Type, layers, neural
+from typing import Any
+
+from mindspore._native import Type, layers, neural, shape, spatial
 from mindspore.common.dtype import float32
 from mindspore.common.initializer import Init
 from mindspore.common.parameter import Parameter
@@ -12,12 +14,14 @@ from mindspore.nn.layer.basic import _bias, _weight
 from mindspore.ops.neural import _settings
 from mindspore.ops.neural._settings import Sizes
 from mindspore.ops.neural.linear import _conv2d_nhwc
+from mindspore.ops.neural.volumes import _extra_3d, _gap_after
 
-__all__ = ["Conv1d", "Conv2d"]
+__all__ = ["Conv1d", "Conv1dTranspose", "Conv2d", "Conv2dTranspose", "Conv3d", "Conv3dTranspose"]
 
 
 class _Conv(Cell):
     _axes: int
+    _is_transposed = False
 
     def __init__(
         self,
@@ -41,24 +45,37 @@ class _Conv(Cell):
         self.group = _settings.integer(self, "group", group, 1)
         divides = in_channels % group == out_channels % group == 0
         _settings.require(divides, self, "group", f"a divisor of {in_channels} and {out_channels} channels", group)
-        self._sliding = _settings.sliding(self, stride, pad_mode, padding, dilation, axes=self._axes)
-        self.kernel_size = _settings.window(self, "kernel_size", kernel_size, self._axes)
-        self.stride, self.dilation = self._sliding[:2]
+        self._sliding: Any
+        self.kernel_size: tuple[int, ...]
+        self.stride: tuple[int, ...]
+        self.dilation: tuple[int, ...]
+        if self._axes == 3:
+            self._sliding = _settings.sliding3d(self, stride, pad_mode, padding, dilation)
+            self.kernel_size = _settings.per_axis(self, "kernel_size", kernel_size, 3)
+            self.stride, self.dilation = (
+                _settings.per_axis(self, "stride", stride, 3),
+                _settings.per_axis(self, "dilation", dilation, 3),
+            )
+        else:
+            self._sliding = _settings.sliding(self, stride, pad_mode, padding, dilation, axes=self._axes)
+            self.kernel_size = _settings.window(self, "kernel_size", kernel_size, self._axes)
+            self.stride, self.dilation = self._sliding[:2]
         self.pad_mode = pad_mode
-        self.padding = padding if self._axes == 2 else _settings.margins(self, padding, 1)
+        self.padding = padding if self._axes > 1 else _settings.margins(self, padding, 1)
         self.has_bias = _settings.flag(self, "has_bias", has_bias)
-        self.data_format = _settings.image_format(self, data_format)
+        self.data_format = (_settings.volume_format if self._axes == 3 else _settings.image_format)(self, data_format)
         self.weight_init, self.bias_init = weight_init, bias_init
 
-        sizes = (self.out_channels, self.in_channels // self.group, *self.kernel_size)
-        if data_format == "NCHW":
+        first, second = (in_channels, out_channels) if self._is_transposed else (out_channels, in_channels)
+        sizes = (first, second // self.group, *self.kernel_size)
+        if data_format != "NHWC":
             weight = _weight(weight_init, sizes, dtype)
         elif isinstance(weight_init, Tensor):
             weight = _weight(weight_init, (sizes[0], *sizes[2:], sizes[1]), dtype)
         else:
             weight = _settings.channels_last(_weight(weight_init, sizes, dtype))
         self.weight = Parameter(weight, name="weight")
-        self.bias = Parameter(_bias(bias_init, sizes, dtype), name="bias") if has_bias else None
+        self.bias = Parameter(_bias(bias_init, (out_channels, *sizes[1:]), dtype), name="bias") if has_bias else None
 
     def extend_repr(self) -> str:
         return (
@@ -111,3 +128,120 @@ class Conv1d(_Conv):
 
     def construct(self, x: Tensor) -> Tensor:
         return neural.conv1d(x, self.weight, self.bias, self._sliding, self.group)
+
+
+class Conv3d(_Conv):
+    """Like Conv2d, over volumes. `padding` is one width, or (head, tail, top, bottom, left, right)."""
+
+    _axes = 3
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Sizes,
+        stride: Sizes = 1,
+        pad_mode: str = "same",
+        padding: Sizes = 0,
+        dilation: Sizes = 1,
+        group: int = 1,
+        has_bias: bool = False,
+        weight_init: Init | None = None,
+        bias_init: Init | None = None,
+        data_format: str = "NCDHW",
+        dtype: Type = float32,
+    ) -> None:
+        super().__init__(
+            in_channels, out_channels, kernel_size, stride, pad_mode, padding, dilation, group, has_bias, weight_init,
+            bias_init, data_format, dtype,
+        )  # fmt: skip
+
+    def construct(self, x: Tensor) -> Tensor:
+        return spatial.conv3d(x, self.weight, self.bias, self._sliding, self.group)
+
+
+class Conv1dTranspose(Conv1d):
+    """Like Conv2dTranspose, over (batch, channels, length)."""
+
+    _is_transposed = True
+
+    def construct(self, x: Tensor) -> Tensor:
+        _settings.check_rank(self, x, 3)
+        extra = _gap_after(self.pad_mode, self.kernel_size, self.stride, self.dilation)
+        return spatial.conv_transpose2d(x[:, :, None], self.weight, self.bias, self._sliding, self.group, extra)[
+            :, :, 0
+        ]
+
+
+class Conv2dTranspose(_Conv):
+    """The adjoint of Conv2d, with a weight (in_channels, out_channels / group, height, width).
+
+    By default the size is multiplied by the stride. `output_padding` adds rows and columns of zeros to the result.
+    """
+
+    _axes = 2
+    _is_transposed = True
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Sizes,
+        stride: Sizes = 1,
+        pad_mode: str = "same",
+        padding: Sizes = 0,
+        output_padding: Sizes = 0,
+        dilation: Sizes = 1,
+        group: int = 1,
+        has_bias: bool = False,
+        weight_init: Init | None = None,
+        bias_init: Init | None = None,
+        dtype: Type = float32,
+    ) -> None:
+        super().__init__(
+            in_channels, out_channels, kernel_size, stride, pad_mode, padding, dilation, group, has_bias, weight_init,
+            bias_init, dtype=dtype,
+        )  # fmt: skip
+        self.output_padding, widths = output_padding, _settings.per_axis(self, "output_padding", output_padding, 2, 0)
+        is_allowed = pad_mode.lower() == "pad" or not any(widths)
+        _settings.require(is_allowed, self, "output_padding", "0 unless 'pad_mode' is 'pad'", output_padding)
+        self._zeros = [(0, width) for width in widths] if any(widths) else None
+        self._extra = _gap_after(pad_mode, self.kernel_size, self.stride, self.dilation)
+
+    def construct(self, x: Tensor) -> Tensor:
+        y = spatial.conv_transpose2d(x, self.weight, self.bias, self._sliding, self.group, self._extra)
+        return y if self._zeros is None else shape.pad(y, self._zeros, 0)
+
+
+class Conv3dTranspose(_Conv):
+    """The adjoint of Conv3d. `output_padding` chooses among the sizes that convolve to that of the input."""
+
+    _axes = 3
+    _is_transposed = True
+
+    def __init__(
+        self,
+        in_channels: int,
+        out_channels: int,
+        kernel_size: Sizes,
+        stride: Sizes = 1,
+        pad_mode: str = "same",
+        padding: Sizes = 0,
+        dilation: Sizes = 1,
+        group: int = 1,
+        output_padding: Sizes = 0,
+        has_bias: bool = False,
+        weight_init: Init | None = None,
+        bias_init: Init | None = None,
+        data_format: str = "NCDHW",
+        dtype: Type = float32,
+    ) -> None:
+        super().__init__(
+            in_channels, out_channels, kernel_size, stride, pad_mode, padding, dilation, group, has_bias, weight_init,
+            bias_init, data_format, dtype,
+        )  # fmt: skip
+        self.output_padding = output_padding
+        self._extra = _extra_3d(self, pad_mode, self.kernel_size, stride, dilation, output_padding)
+
+    def construct(self, x: Tensor) -> Tensor:
+        return spatial.conv_transpose3d(x, self.weight, self.bias, self._sliding, self.group, self._extra)

@@ -12,9 +12,13 @@ from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
 from mindspore.nn.cell import Cell
 from mindspore.ops.neural import _settings
+from mindspore.ops.neural.normalization import LRN as _LRN
 from mindspore.ops.neural.normalization import _layer_norm
 
-__all__ = ["BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "GroupNorm", "LayerNorm"]
+__all__ = [
+    "LRN", "BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "GroupNorm", "InstanceNorm1d", "InstanceNorm2d",
+    "InstanceNorm3d", "LayerNorm",
+]  # fmt: skip
 
 
 class _BatchNorm(Cell):
@@ -172,3 +176,72 @@ class GroupNorm(Cell):
 
     def extend_repr(self) -> str:
         return f"num_groups={self.num_groups}, num_channels={self.num_channels}"
+
+
+class _InstanceNorm(Cell):
+    _rank: int
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float = 0.1,
+        affine: bool = True,
+        gamma_init: Init = "ones",
+        beta_init: Init = "zeros",
+        dtype: Type = float32,
+    ) -> None:
+        super().__init__()
+        size = self.num_features = _settings.integer(self, "num_features", num_features, 1)
+        self.eps, self.momentum = (
+            _settings.number(self, "eps", eps, 0),
+            _settings.number(self, "momentum", momentum, 0, 1),
+        )
+        self.moving_mean = Parameter(initializer("zeros", size, dtype), "mean", False)
+        self.moving_variance = Parameter(initializer("ones", size, dtype), "variance", False)
+        self.gamma = Parameter(initializer(gamma_init, size, dtype), "gamma", _settings.flag(self, "affine", affine))
+        self.beta = Parameter(initializer(beta_init, size, dtype), "beta", affine)
+
+    def construct(self, x: Tensor) -> Tensor:
+        _settings.check_rank(self, x, self._rank)
+        own: Any = self._params
+        update = self.momentum if self.training else None
+        return neural.instance_norm(
+            x, self.gamma, self.beta, own["moving_mean"], own["moving_variance"], update, self.eps
+        )
+
+
+class InstanceNorm1d(_InstanceNorm):
+    """Normalises each channel of each sample of (batch, channels, length) by its own statistics."""
+
+    _rank = 3
+
+
+class InstanceNorm2d(_InstanceNorm):
+    """Normalises each channel of each sample of (batch, channels, height, width) by its own statistics."""
+
+    _rank = 4
+
+
+class InstanceNorm3d(_InstanceNorm):
+    """Normalises each channel of each sample of (batch, channels, depth, height, width) by its own statistics."""
+
+    _rank = 5
+
+
+class LRN(Cell):
+    """The cell for `ops.lrn`."""
+
+    def __init__(
+        self,
+        depth_radius: int = 5,
+        bias: float = 1.0,
+        alpha: float = 1.0,
+        beta: float = 0.5,
+        norm_region: str = "ACROSS_CHANNELS",
+    ) -> None:
+        super().__init__()
+        self._operator = _LRN(depth_radius, bias, alpha, beta, norm_region)
+
+    def construct(self, x: Tensor) -> Tensor:
+        return self._operator(x)

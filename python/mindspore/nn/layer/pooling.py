@@ -4,14 +4,19 @@ from __future__ import annotations
 
 from typing import Any
 
-from mindspore._native import neural
+from mindspore._native import neural, spatial
 from mindspore.common.tensor import Tensor
 from mindspore.nn.cell import Cell
+from mindspore.ops import neural as ops
 from mindspore.ops.neural import _settings
 from mindspore.ops.neural._settings import Sizes, channels_first, channels_last
-from mindspore.ops.neural.pooling import OutputSize, _output_size
+from mindspore.ops.neural.pooling import OutputSize, _lp_window, _output_size, _unpooling
 
-__all__ = ["AdaptiveAvgPool1d", "AdaptiveAvgPool2d", "AvgPool1d", "AvgPool2d", "MaxPool1d", "MaxPool2d"]
+__all__ = [
+    "AdaptiveAvgPool1d", "AdaptiveAvgPool2d", "AdaptiveAvgPool3d", "AdaptiveMaxPool1d", "AdaptiveMaxPool2d",
+    "AdaptiveMaxPool3d", "AvgPool1d", "AvgPool2d", "AvgPool3d", "LPPool1d", "LPPool2d", "MaxPool1d", "MaxPool2d",
+    "MaxPool3d", "MaxUnpool1d", "MaxUnpool2d", "MaxUnpool3d",
+]  # fmt: skip
 
 
 class _Pool(Cell):
@@ -155,3 +160,163 @@ class AdaptiveAvgPool2d(Cell):
 
     def construct(self, input: Tensor) -> Tensor:
         return neural.adaptive_avg_pool(input, self.output_size)
+
+
+class _Pool3d(Cell):
+    def __init__(
+        self, kernel_size: Sizes, stride: Sizes, pad_mode: str, padding: Sizes, dilation: Sizes, ceil_mode: bool
+    ) -> None:
+        super().__init__()
+        self._kernel = _settings.per_axis(self, "kernel_size", kernel_size, 3)
+        self._sliding = _settings.sliding3d(self, stride, pad_mode, padding, dilation, ceil_mode)
+        self.kernel_size, self.stride, self.pad_mode = kernel_size, stride, pad_mode.upper()
+
+
+class MaxPool3d(_Pool3d):
+    """The greatest element of each window of a volume, and if asked its row-major position."""
+
+    def __init__(
+        self,
+        kernel_size: Sizes = 1,
+        stride: Sizes = 1,
+        pad_mode: str = "valid",
+        padding: Sizes = 0,
+        dilation: Sizes = 1,
+        return_indices: bool = False,
+        ceil_mode: bool = False,
+    ) -> None:
+        super().__init__(kernel_size, stride, pad_mode, padding, dilation, ceil_mode)
+        self.return_indices = _settings.flag(self, "return_indices", return_indices)
+
+    def construct(self, x: Tensor) -> Any:
+        pool = spatial.max_pool3d_with_indices if self.return_indices else spatial.max_pool3d
+        return pool(x, self._kernel, self._sliding)
+
+
+class AvgPool3d(_Pool3d):
+    """The mean of each window of a volume."""
+
+    def __init__(
+        self,
+        kernel_size: Sizes = 1,
+        stride: Sizes = 1,
+        pad_mode: str = "valid",
+        padding: Sizes = 0,
+        ceil_mode: bool = False,
+        count_include_pad: bool = True,
+        divisor_override: int | None = None,
+    ) -> None:
+        super().__init__(kernel_size, stride, pad_mode, padding, 1, ceil_mode)
+        self.count_include_pad = _settings.flag(self, "count_include_pad", count_include_pad)
+        if divisor_override is not None:
+            _settings.integer(self, "divisor_override", divisor_override, 1)
+        self.divisor_override = divisor_override
+
+    def construct(self, x: Tensor) -> Tensor:
+        return spatial.avg_pool3d(x, self._kernel, self._sliding, self.count_include_pad, self.divisor_override)
+
+
+class AdaptiveAvgPool3d(Cell):
+    """Like AdaptiveAvgPool2d, over the last three axes."""
+
+    def __init__(self, output_size: OutputSize) -> None:
+        super().__init__()
+        self.output_size = _output_size(self, output_size, 3)
+
+    def construct(self, input: Tensor) -> Tensor:
+        return neural.adaptive_avg_pool(input, self.output_size)
+
+
+class AdaptiveMaxPool1d(Cell):
+    """The greatest elements of `output_size` windows that cover the last axis."""
+
+    def __init__(self, output_size: int) -> None:
+        super().__init__()
+        self.output_size = _settings.integer(self, "output_size", output_size, 1)
+
+    def construct(self, x: Tensor) -> Tensor:
+        return spatial.adaptive_max_pool(x, (self.output_size,), False)[0]
+
+
+class _AdaptiveMaxPool(Cell):
+    _axes: int
+
+    def __init__(self, output_size: OutputSize, return_indices: bool = False) -> None:
+        super().__init__()
+        self.output_size = _output_size(self, output_size, self._axes)
+        self.return_indices = _settings.flag(self, "return_indices", return_indices)
+
+
+class AdaptiveMaxPool2d(_AdaptiveMaxPool):
+    """The cell for `ops.adaptive_max_pool2d`."""
+
+    _axes = 2
+
+    def construct(self, input: Tensor) -> Any:
+        return ops.adaptive_max_pool2d(input, self.output_size, self.return_indices)
+
+
+class AdaptiveMaxPool3d(_AdaptiveMaxPool):
+    """The cell for `ops.adaptive_max_pool3d`."""
+
+    _axes = 3
+
+    def construct(self, input: Tensor) -> Any:
+        return ops.adaptive_max_pool3d(input, self.output_size, self.return_indices)
+
+
+class _LPPool(Cell):
+    _axes: int
+
+    def __init__(
+        self, norm_type: float, kernel_size: Sizes, stride: Sizes | None = None, ceil_mode: bool = False
+    ) -> None:
+        super().__init__()
+        self.norm_type = _settings.number(self, "norm_type", norm_type)
+        self._window = _lp_window(self, self._axes, kernel_size, stride, ceil_mode)
+        self.kernel_size, self.stride, self.ceil_mode = kernel_size, stride, ceil_mode
+
+    def construct(self, x: Tensor) -> Tensor:
+        return spatial.lp_pool(x, self._axes, self.norm_type, *self._window)
+
+
+class LPPool1d(_LPPool):
+    """The cell for `ops.lp_pool1d`."""
+
+    _axes = 1
+
+
+class LPPool2d(_LPPool):
+    """The cell for `ops.lp_pool2d`."""
+
+    _axes = 2
+
+
+class _MaxUnpool(Cell):
+    _axes: int
+
+    def __init__(self, kernel_size: Sizes, stride: Sizes | None = None, padding: Sizes = 0) -> None:
+        super().__init__()
+        self._windows = _unpooling(self, self._axes, kernel_size, stride, padding)
+        self.kernel_size, self.stride, self.padding = kernel_size, stride, padding
+
+    def construct(self, x: Tensor, indices: Tensor, output_size: Sizes | None = None) -> Tensor:
+        return spatial.max_unpool(x, indices, self._windows, output_size)
+
+
+class MaxUnpool1d(_MaxUnpool):
+    """The cell for `ops.max_unpool1d`."""
+
+    _axes = 1
+
+
+class MaxUnpool2d(_MaxUnpool):
+    """The cell for `ops.max_unpool2d`."""
+
+    _axes = 2
+
+
+class MaxUnpool3d(_MaxUnpool):
+    """The cell for `ops.max_unpool3d`."""
+
+    _axes = 3

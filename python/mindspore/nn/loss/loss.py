@@ -8,10 +8,13 @@ from mindspore._native import arithmetic, losses
 from mindspore.common.tensor import Tensor
 from mindspore.nn.cell import Cell
 from mindspore.ops.neural import _settings, kl_div
+from mindspore.ops.neural._settings import Sizes
 
 __all__ = [
-    "BCELoss", "BCEWithLogitsLoss", "CrossEntropyLoss", "HuberLoss", "KLDivLoss", "L1Loss", "LossBase", "MAELoss",
-    "MSELoss", "NLLLoss", "RMSELoss", "SmoothL1Loss", "SoftmaxCrossEntropyWithLogits",
+    "BCELoss", "BCEWithLogitsLoss", "CTCLoss", "CosineEmbeddingLoss", "CrossEntropyLoss", "DiceLoss", "GaussianNLLLoss",
+    "HingeEmbeddingLoss", "HuberLoss", "KLDivLoss", "L1Loss", "LossBase", "MAELoss", "MSELoss", "MarginRankingLoss",
+    "MultiLabelSoftMarginLoss", "MultiMarginLoss", "MultilabelMarginLoss", "NLLLoss", "PoissonNLLLoss", "RMSELoss",
+    "SmoothL1Loss", "SoftMarginLoss", "SoftmaxCrossEntropyWithLogits", "TripletMarginLoss",
 ]  # fmt: skip
 
 
@@ -30,7 +33,7 @@ class LossBase(Cell):
         """The reduction of `x * weights`."""
         return losses.get_loss(x, weights, self._reduction)
 
-    def construct(self, logits: Any, labels: Any) -> Any:
+    def construct(self, *inputs: Any, **named: Any) -> Any:
         raise NotImplementedError(f"{self.cls_name} must define 'construct'")
 
 
@@ -163,3 +166,141 @@ class KLDivLoss(LossBase):
 
     def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
         return kl_div(logits, labels, self.reduction)
+
+
+class SoftMarginLoss(LossBase):
+    """The cell for `ops.soft_margin_loss`."""
+
+    def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
+        return losses.soft_margin_loss(logits, labels, self.reduction)
+
+
+class MultilabelMarginLoss(LossBase):
+    """The cell for `ops.multilabel_margin_loss`."""
+
+    def construct(self, x: Tensor, target: Tensor) -> Tensor:
+        return losses.multilabel_margin_loss(x, target, self.reduction)[0]
+
+
+class MultiLabelSoftMarginLoss(LossBase):
+    """The cell for `ops.multilabel_soft_margin_loss`."""
+
+    def __init__(self, weight: Tensor | None = None, reduction: str = "mean") -> None:
+        super().__init__(reduction)
+        self.weight = _settings.optional_tensor(self, "weight", weight)
+
+    def construct(self, x: Tensor, target: Tensor) -> Tensor:
+        return losses.multilabel_soft_margin_loss(x, target, self.weight, self.reduction)
+
+
+class HingeEmbeddingLoss(LossBase):
+    """The cell for `ops.hinge_embedding_loss`."""
+
+    def __init__(self, margin: float = 1.0, reduction: str = "mean") -> None:
+        super().__init__(reduction)
+        self.margin = _settings.number(self, "margin", margin)
+
+    def construct(self, logits: Tensor, labels: Tensor) -> Tensor:
+        return losses.hinge_embedding_loss(logits, labels, self.margin, self.reduction)
+
+
+class _PairLoss(LossBase):
+    def __init__(self, margin: float = 0.0, reduction: str = "mean") -> None:
+        super().__init__(reduction)
+        self.margin = _settings.number(self, "margin", margin)
+
+
+class MarginRankingLoss(_PairLoss):
+    """The cell for `ops.margin_ranking_loss`."""
+
+    def construct(self, input1: Tensor, input2: Tensor, target: Tensor) -> Tensor:
+        return losses.margin_ranking_loss(input1, input2, target, self.margin, self.reduction)
+
+
+class CosineEmbeddingLoss(_PairLoss):
+    """The cell for `ops.cosine_embedding_loss`."""
+
+    def construct(self, logits_x1: Tensor, logits_x2: Tensor, labels: Tensor) -> Tensor:
+        return losses.cosine_embedding_loss(logits_x1, logits_x2, labels, self.margin, self.reduction)
+
+
+class TripletMarginLoss(LossBase):
+    """The cell for `ops.triplet_margin_loss`. A `margin` in the call overrides that of the cell."""
+
+    def __init__(
+        self, p: int = 2, swap: bool = False, eps: float = 1e-6, reduction: str = "mean", margin: float | Tensor = 1.0
+    ) -> None:
+        super().__init__(reduction)
+        self.p, self.swap = _settings.integer(self, "p", p), _settings.flag(self, "swap", swap)
+        self.eps, self.margin = _settings.number(self, "eps", eps), margin
+
+    def construct(self, x: Tensor, positive: Tensor, negative: Tensor, margin: float | Tensor | None = None) -> Tensor:
+        margin = self.margin if margin is None else margin
+        return losses.triplet_margin_loss(x, positive, negative, margin, self.p, self.eps, self.swap, self.reduction)
+
+
+class MultiMarginLoss(LossBase):
+    """The cell for `ops.multi_margin_loss`. A `weight` in the call overrides that of the cell."""
+
+    def __init__(self, p: int = 1, margin: float = 1.0, reduction: str = "mean", weight: Tensor | None = None) -> None:
+        super().__init__(reduction)
+        self.p, self.margin = _settings.integer(self, "p", p), _settings.number(self, "margin", margin)
+        self.weight = _settings.optional_tensor(self, "weight", weight)
+
+    def construct(self, x: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor:
+        weight = self.weight if weight is None else weight
+        return losses.multi_margin_loss(x, target, self.p, self.margin, weight, self.reduction)
+
+
+class GaussianNLLLoss(LossBase):
+    """The cell for `ops.gaussian_nll_loss`."""
+
+    def __init__(self, *, full: bool = False, eps: float = 1e-6, reduction: str = "mean") -> None:
+        super().__init__(reduction)
+        self.full, self.eps = _settings.flag(self, "full", full), _settings.number(self, "eps", eps, 0)
+
+    def construct(self, logits: Tensor, labels: Tensor, var: Tensor) -> Tensor:
+        return losses.gaussian_nll_loss(logits, labels, var, self.full, self.eps, self.reduction)
+
+
+class PoissonNLLLoss(LossBase):
+    """The negative log-likelihood of counts for a rate, or its logarithm. `full` adds Stirling's `log(target!)`."""
+
+    def __init__(self, log_input: bool = True, full: bool = False, eps: float = 1e-8, reduction: str = "mean") -> None:
+        super().__init__(reduction)
+        self.log_input, self.full = _settings.flag(self, "log_input", log_input), _settings.flag(self, "full", full)
+        self.eps = _settings.number(self, "eps", eps, 0)
+
+    def construct(self, input: Tensor, target: Tensor) -> Tensor:
+        return losses.poisson_nll_loss(input, target, None if self.log_input else self.eps, self.full, self.reduction)
+
+
+class DiceLoss(LossBase):
+    """`1 - 2 * sum(logits * label) / (sum(logits ** 2) + sum(label ** 2) + smooth)`."""
+
+    def __init__(self, smooth: float = 1e-5) -> None:
+        super().__init__()
+        self.smooth = _settings.number(self, "smooth", smooth, 0)
+
+    def construct(self, logits: Tensor, label: Tensor) -> Tensor:
+        return losses.dice_loss(logits, label, self.smooth)
+
+
+class CTCLoss(LossBase):
+    """The cell for `ops.ctc_loss`. It also takes one sequence (steps, classes) without a batch axis."""
+
+    def __init__(self, blank: int = 0, reduction: str = "mean", zero_infinity: bool = False) -> None:
+        super().__init__(reduction)
+        self.blank = _settings.integer(self, "blank", blank, 0)
+        self.zero_infinity = _settings.flag(self, "zero_infinity", zero_infinity)
+
+    def construct(
+        self, log_probs: Tensor, targets: Tensor, input_lengths: Sizes | Tensor, target_lengths: Sizes | Tensor
+    ) -> Tensor:
+        _settings.check_rank(self, log_probs, 2, 3)
+        settings = (input_lengths, target_lengths, self.blank, self.zero_infinity, self.reduction)
+        if log_probs.ndim == 3:
+            return losses.ctc_loss(log_probs, targets, *settings)[0]
+        return losses.ctc_loss(log_probs[:, None], targets[None] if targets.ndim == 1 else targets, *settings)[
+            0
+        ].reshape(())

@@ -5,6 +5,10 @@ from mindspore.ops.neural.clipping import *
 from mindspore.ops.neural.dropping import *
 from mindspore.ops.neural.linear import *
 from mindspore.ops.neural.losses import *
+from mindspore.ops.neural.margins import *
 from mindspore.ops.neural.normalization import *
+from mindspore.ops.neural.patches import *
 from mindspore.ops.neural.pooling import *
+from mindspore.ops.neural.resizing import *
 from mindspore.ops.neural.sampling import *
+from mindspore.ops.neural.volumes import *

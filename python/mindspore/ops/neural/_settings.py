@@ -6,7 +6,7 @@ import numbers
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from mindspore._native import shape
+from mindspore._native import Type, shape
 from mindspore.common.tensor import Tensor
 
 if TYPE_CHECKING:
@@ -54,6 +54,12 @@ def number(owner: object, name: str, value: Any, least: float | None = None, mos
 def optional_tensor(owner: object, name: str, value: object) -> Tensor | None:
     if not isinstance(value, Tensor | None):
         raise _rejected(TypeError, owner, name, "a Tensor or None", value)
+    return value
+
+
+def dtype_among(owner: object, name: str, value: Type, *choices: Type) -> Type:
+    if value not in choices:
+        raise _rejected(TypeError, owner, name, " or ".join(map(str, choices)), value)
     return value
 
 
@@ -118,6 +124,24 @@ def sliding(
         None if mode == "same" else (sides[:2], sides[2:]),
         flag(owner, "ceil_mode", ceil_mode),
     )
+
+
+def sliding3d(
+    owner: object, stride: Sizes, mode: str, padding: Sizes, dilation: Sizes = 1, ceil_mode: bool = False
+) -> tuple[Sliding, Sliding]:
+    """Like `sliding`, along the depth and within a plane. `padding` is one width, or one per axis or per side."""
+    strides, gaps = per_axis(owner, "stride", stride, 3), per_axis(owner, "dilation", dilation, 3)
+    given = padding if isinstance(padding, tuple | list) else (padding,)
+    require(len(given) in (1, 3, 6), owner, "padding", "an int, or one per axis or per side", padding)
+    sides = [width for width in given for _ in range(6 // len(given))]
+    return (
+        sliding(owner, (strides[0], 1), mode, (*sides[:2], 0, 0), (gaps[0], 1), ceil_mode),
+        sliding(owner, strides[1:], mode, sides[2:], gaps[1:], ceil_mode),
+    )
+
+
+def volume_format(owner: object, value: object) -> str:
+    return choice(owner, "data_format", value, ("NCDHW",))
 
 
 def check_rank(owner: object, x: object, *ranks: int) -> None:

@@ -12,9 +12,9 @@ from mindspore.ops.primitives.base import Primitive
 __all__ = [
     "CeLU", "Elu", "FastGeLU", "GeLU", "HShrink", "HSigmoid", "HSwish", "LogSoftmax", "Mish", "PReLU", "ReLU", "ReLU6",
     "SeLU", "SiLU", "Sigmoid", "SoftShrink", "Softmax", "Softplus", "Softsign", "Tanh", "celu", "elu", "fast_gelu",
-    "gelu", "glu", "hardshrink", "hardsigmoid", "hardswish", "hardtanh", "leaky_relu", "log_softmax", "logsigmoid",
-    "mish", "prelu", "relu", "relu6", "rrelu", "selu", "sigmoid", "silu", "softmax", "softmin", "softplus",
-    "softshrink", "softsign", "tanh", "tanhshrink", "threshold",
+    "gelu", "glu", "gumbel_softmax", "hardshrink", "hardsigmoid", "hardswish", "hardtanh", "leaky_relu", "log_softmax",
+    "logsigmoid", "mish", "prelu", "relu", "relu6", "rrelu", "selu", "sigmoid", "silu", "softmax", "softmin",
+    "softplus", "softshrink", "softsign", "swiglu", "tanh", "tanhshrink", "threshold",
 ]  # fmt: skip
 
 
@@ -147,6 +147,16 @@ def threshold(input: Tensor, thr: float, value: float) -> Tensor:
 def glu(x: Tensor, axis: int = -1) -> Tensor:
     """The first half of `axis`, times the sigmoid of the second."""
     return neural.glu(x, axis)
+
+
+def swiglu(input: Tensor, dim: int = -1) -> Tensor:
+    """The `silu` of the first half of `dim`, times the second."""
+    return neural.swiglu(input, dim)
+
+
+def gumbel_softmax(logits: Tensor, tau: float = 1.0, hard: bool = False, dim: int = -1) -> Tensor:
+    """The softmax of `logits` plus Gumbel noise, over `tau`. If `hard` it is one-hot, with the same gradient."""
+    return neural.gumbel_softmax(logits, tau, hard, dim)
 
 
 def log_softmax(logits: Tensor, axis: int = -1) -> Tensor:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mindspore._native import layers, neural
+from mindspore._native import layers, neural, spatial
 from mindspore.common.tensor import Tensor
 from mindspore.ops.neural import _settings
 from mindspore.ops.neural._settings import Sizes, channels_first, channels_last
@@ -13,12 +13,26 @@ from mindspore.ops.primitives.base import Primitive
 if TYPE_CHECKING:
     from mindspore._native import Sliding
 
-__all__ = ["BiasAdd", "Conv2D", "Dense", "bias_add", "conv1d", "conv2d", "dense", "embedding"]
+__all__ = [
+    "BiasAdd", "Conv2D", "Conv2DTranspose", "Dense", "bias_add", "bidense", "conv1d", "conv2d", "dense", "embedding",
+    "rotary_position_embedding",
+]  # fmt: skip
 
 
 def dense(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`input @ weight.T + bias`."""
     return layers.dense(input, weight, bias)
+
+
+def bidense(input1: Tensor, input2: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`input1 @ weight[k] @ input2 + bias[k]` for each output `k`, along the last axis of the inputs."""
+    return neural.bidense(input1, input2, weight, bias)
+
+
+def rotary_position_embedding(x: Tensor, cos: Tensor, sin: Tensor, mode: int = 0) -> Tensor:
+    """Turns pairs of elements of the last axis: those half the axis apart for mode 0, and neighbours for mode 1."""
+    _settings.require(mode in (0, 1), "rotary_position_embedding", "mode", "0 or 1", mode)
+    return neural.rotary_position_embedding(x, cos, sin, mode == 1)
 
 
 def bias_add(input_x: Tensor, bias: Tensor) -> Tensor:
@@ -122,3 +136,39 @@ class Conv2D(Primitive):
                 f"Conv2D: 'weight' must have {self.out_channel} kernels of size {self.kernel_size}, got shape {sizes}"
             )
         return output
+
+
+class Conv2DTranspose(Primitive):
+    """The adjoint of the Conv2D with these settings, for an input of shape `input_size`."""
+
+    def __init__(
+        self,
+        out_channel: int,
+        kernel_size: Sizes,
+        pad_mode: str = "valid",
+        pad: Sizes = 0,
+        pad_list: Sizes | None = None,
+        mode: int = 1,
+        stride: Sizes = 1,
+        dilation: Sizes = 1,
+        group: int = 1,
+        data_format: str = "NCHW",
+    ) -> None:
+        _settings.require(_settings.integer(self, "mode", mode) == 1, self, "mode", "1", mode)
+        padding = ("pad", pad_list) if pad_list else (pad_mode, pad)
+        self._sliding = _settings.sliding(self, stride, *padding, dilation)
+        self.out_channel = _settings.integer(self, "out_channel", out_channel, 1)
+        self.kernel_size = _settings.window(self, "kernel_size", kernel_size)
+        self.pad_mode, self.pad, self.stride, self.dilation = pad_mode, pad, stride, dilation
+        self.group = _settings.integer(self, "group", group, 1)
+        self.data_format = _settings.image_format(self, data_format)
+
+    def __call__(self, dout: Tensor, weight: Tensor, input_size: Tensor | tuple[int, ...]) -> Tensor:
+        sizes = input_size.tolist() if isinstance(input_size, Tensor) else input_size
+        if self.data_format == "NCHW":
+            return spatial.conv_transpose2d_to(dout, weight, self._sliding, self.group, sizes[2:])
+        return channels_last(
+            spatial.conv_transpose2d_to(
+                channels_first(dout), channels_first(weight), self._sliding, self.group, sizes[1:3]
+            )
+        )

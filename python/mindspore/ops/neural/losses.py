@@ -5,13 +5,14 @@ from __future__ import annotations
 from mindspore._native import losses as native
 from mindspore.common.tensor import Tensor
 from mindspore.ops.neural import _settings
+from mindspore.ops.neural._settings import Sizes
 from mindspore.ops.primitives.base import Primitive
 
 __all__ = [
-    "BCEWithLogitsLoss", "BinaryCrossEntropy", "KLDivLoss", "NLLLoss", "SigmoidCrossEntropyWithLogits", "SmoothL1Loss",
-    "SoftmaxCrossEntropyWithLogits", "SparseSoftmaxCrossEntropyWithLogits", "binary_cross_entropy",
-    "binary_cross_entropy_with_logits", "cross_entropy", "huber_loss", "kl_div", "l1_loss", "mse_loss", "nll_loss",
-    "smooth_l1_loss",
+    "BCEWithLogitsLoss", "BinaryCrossEntropy", "CTCLossV2", "KLDivLoss", "NLLLoss", "SigmoidCrossEntropyWithLogits",
+    "SmoothL1Loss", "SoftmaxCrossEntropyWithLogits", "SparseSoftmaxCrossEntropyWithLogits", "binary_cross_entropy",
+    "binary_cross_entropy_with_logits", "cross_entropy", "ctc_loss", "gaussian_nll_loss", "huber_loss", "kl_div",
+    "l1_loss", "mse_loss", "nll_loss", "smooth_l1_loss",
 ]  # fmt: skip
 
 
@@ -82,6 +83,42 @@ def kl_div(logits: Tensor, labels: Tensor, reduction: str = "mean") -> Tensor:
     if reduction == "batchmean":
         return native.batch_mean_kl_div(logits, labels)
     return native.kl_div(logits, labels, reduction)
+
+
+def gaussian_nll_loss(
+    x: Tensor, target: Tensor, var: Tensor, full: bool = False, eps: float = 1e-6, reduction: str = "mean"
+) -> Tensor:
+    """The negative log-likelihood of `target` for the mean `x` and a variance of at least `eps`."""
+    return native.gaussian_nll_loss(x, target, var, full, eps, reduction)
+
+
+def ctc_loss(
+    log_probs: Tensor,
+    targets: Tensor,
+    input_lengths: Sizes | Tensor,
+    target_lengths: Sizes | Tensor,
+    blank: int = 0,
+    reduction: str = "mean",
+    zero_infinity: bool = False,
+) -> tuple[Tensor, Tensor]:
+    """The connectionist temporal classification loss of (steps, batch, classes), and its log forward variables."""
+    return native.ctc_loss(log_probs, targets, input_lengths, target_lengths, blank, zero_infinity, reduction)
+
+
+class CTCLossV2(Primitive):
+    """The operator for `ctc_loss`, without a reduction."""
+
+    def __init__(self, blank: int = 0, reduction: str = "none", zero_infinity: bool = False) -> None:
+        self.blank = _settings.integer(self, "blank", blank, 0)
+        self.reduction = _settings.choice(self, "reduction", reduction, ("none",))
+        self.zero_infinity = _settings.flag(self, "zero_infinity", zero_infinity)
+
+    def __call__(
+        self, log_probs: Tensor, targets: Tensor, input_lengths: Sizes | Tensor, target_lengths: Sizes | Tensor
+    ) -> tuple[Tensor, Tensor]:
+        return native.ctc_loss(
+            log_probs, targets, input_lengths, target_lengths, self.blank, self.zero_infinity, "none"
+        )
 
 
 class SoftmaxCrossEntropyWithLogits(Primitive):

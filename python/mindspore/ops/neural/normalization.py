@@ -8,7 +8,7 @@ from mindspore.ops.neural import _settings
 from mindspore.ops.neural._settings import Sizes, channels_first, channels_last
 from mindspore.ops.primitives.base import Primitive
 
-__all__ = ["BatchNorm", "L2Normalize", "LayerNorm", "batch_norm", "group_norm", "layer_norm"]
+__all__ = ["LRN", "BatchNorm", "L2Normalize", "LayerNorm", "batch_norm", "group_norm", "layer_norm", "lrn", "rms_norm"]
 
 
 def batch_norm(
@@ -46,6 +46,24 @@ def group_norm(
 ) -> Tensor:
     """Normalises each group of channels (axis 1) of each sample, then scales and shifts each channel."""
     return neural.group_norm(input, num_groups, weight, bias, eps)
+
+
+def rms_norm(x: Tensor, gamma: Tensor, epsilon: float = 1e-6) -> tuple[Tensor, Tensor]:
+    """`x` over its root mean square along the axes of `gamma`, times `gamma`; and the reciprocal of that root."""
+    return neural.rms_norm(x, gamma, epsilon)
+
+
+def lrn(
+    x: Tensor,
+    depth_radius: int = 5,
+    bias: float = 1.0,
+    alpha: float = 1.0,
+    beta: float = 0.5,
+    norm_region: str = "ACROSS_CHANNELS",
+) -> Tensor:
+    """`x / (bias + alpha * sum) ** beta`, where `sum` is that of the squares in the channels within `depth_radius`."""
+    _settings.choice("lrn", "norm_region", norm_region, ("ACROSS_CHANNELS",))
+    return neural.lrn(x, depth_radius, bias, alpha, beta)
 
 
 def _layer_norm(owner: object, x: Tensor, axes: tuple[int, int], gamma: Tensor, beta: Tensor, epsilon: float) -> Tensor:
@@ -105,3 +123,23 @@ class L2Normalize(Primitive):
 
     def __call__(self, x: Tensor) -> Tensor:
         return neural.l2_normalize(x, self.axis, self.epsilon)
+
+
+class LRN(Primitive):
+    """The operator for `lrn`."""
+
+    def __init__(
+        self,
+        depth_radius: int = 5,
+        bias: float = 1.0,
+        alpha: float = 1.0,
+        beta: float = 0.5,
+        norm_region: str = "ACROSS_CHANNELS",
+    ) -> None:
+        self.depth_radius = _settings.integer(self, "depth_radius", depth_radius, 0)
+        self.bias, self.alpha = _settings.number(self, "bias", bias), _settings.number(self, "alpha", alpha)
+        self.beta = _settings.number(self, "beta", beta)
+        self.norm_region = _settings.choice(self, "norm_region", norm_region, ("ACROSS_CHANNELS",))
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return neural.lrn(x, self.depth_radius, self.bias, self.alpha, self.beta)

@@ -6,15 +6,20 @@ from collections.abc import Sequence
 from typing import Any
 
 from mindspore._native import Type, random
-from mindspore.common.dtype import float32, int32, int64
+from mindspore._native import shape as layout
+from mindspore.common.dtype import float32, int16, int32, int64
 from mindspore.common.seed import _operator_draw
 from mindspore.common.tensor import Tensor
 from mindspore.ops.neural import _settings
 from mindspore.ops.primitives.base import Primitive
 
 __all__ = [
-    "Multinomial", "StandardNormal", "UniformInt", "UniformReal", "bernoulli", "multinomial", "normal", "rand",
-    "rand_like", "randint", "randint_like", "randn", "randn_like", "randperm", "shuffle", "standard_normal", "uniform",
+    "Bernoulli", "Gamma", "Multinomial", "MultinomialWithReplacement", "RandomCategorical", "RandomChoiceWithMask",
+    "RandomGamma", "RandomPoisson", "RandomShuffle", "Randperm", "RandpermV2", "StandardLaplace", "StandardNormal",
+    "UniformInt", "UniformReal", "bernoulli", "choice_with_mask", "gamma", "laplace", "multinomial",
+    "multinomial_with_replacement", "normal", "rand", "rand_like", "randint", "randint_like", "randn", "randn_like",
+    "random_categorical", "random_gamma", "random_poisson", "randperm", "shuffle", "standard_laplace",
+    "standard_normal", "uniform",
 ]  # fmt: skip
 
 Shape = int | Sequence[int] | Tensor
@@ -99,6 +104,48 @@ def multinomial(input: Tensor, num_samples: int, replacement: bool = True, seed:
     return random.multinomial(input, num_samples, replacement, int32, seed)
 
 
+def multinomial_with_replacement(
+    x: Tensor, seed: Any, offset: Any, numsamples: int, replacement: bool = False
+) -> Tensor:
+    """Like `multinomial`, in int64. `seed` and `offset` decide the draw, unless both are zero."""
+    return random.multinomial(x, numsamples, replacement, int64, (seed, offset) if seed or offset else None)
+
+
+def random_categorical(logits: Tensor, num_sample: int, seed: int = 0, dtype: Type = int64) -> Tensor:
+    """Classes drawn from each row of unnormalised log-probabilities. A seed of zero is none."""
+    return RandomCategorical(dtype)(logits, num_sample, seed)
+
+
+def choice_with_mask(input_x: Tensor, count: int = 256, seed: int | None = None) -> tuple[Tensor, Tensor]:
+    """The indices of up to `count` distinct true elements, padded with zeros, and which rows are indices."""
+    return random.choice_with_mask(input_x, count, seed)
+
+
+def gamma(shape: Shape, alpha: Tensor, beta: Tensor, seed: int | None = None) -> Tensor:
+    """Gamma with the shape parameter `alpha` and the scale `beta`, in float32. They broadcast with `shape`."""
+    return random.gamma(shape, alpha, beta, float32, seed)
+
+
+def random_gamma(shape: Shape, alpha: Tensor, seed: int | None = None) -> Tensor:
+    """Gamma with scale one: `shape` samples of each element of `alpha`, whose axes come last."""
+    return random.random_gamma(shape, alpha, seed)
+
+
+def random_poisson(shape: Shape, rate: Tensor, seed: int | None = None, dtype: Type = float32) -> Tensor:
+    """Poisson counts: `shape` samples of each element of `rate`, whose axes come last."""
+    return random.random_poisson(shape, rate, dtype, seed)
+
+
+def standard_laplace(shape: Shape, seed: int | None = None) -> Tensor:
+    """Laplace with mean zero and scale one, in float32."""
+    return random.laplace(shape, 0, 1, seed)
+
+
+def laplace(shape: Shape, mean: Tensor | float, lambda_param: Tensor | float, seed: int | None = None) -> Tensor:
+    """Laplace with the scale `lambda_param`, in float32. The parameters broadcast with `shape`."""
+    return random.laplace(shape, mean, lambda_param, seed)
+
+
 class _Seeded(Primitive):
     def __init__(self, seed: int = 0, seed2: int = 0) -> None:
         self.seed, self.seed2 = _settings.integer(self, "seed", seed, 0), _settings.integer(self, "seed2", seed2, 0)
@@ -133,9 +180,112 @@ class Multinomial(_Seeded):
 
     def __init__(self, seed: int = 0, seed2: int = 0, dtype: Type = int32) -> None:
         super().__init__(seed, seed2)
-        if dtype not in (int32, int64):
-            raise TypeError(f"Multinomial: 'dtype' must be int32 or int64, got {dtype!r}")
-        self.dtype = dtype
+        self.dtype = _settings.dtype_among(self, "dtype", dtype, int32, int64)
 
     def __call__(self, x: Tensor, num_samples: int) -> Tensor:
         return random.multinomial(x, num_samples, True, self.dtype, self._draw())
+
+
+class StandardLaplace(_Seeded):
+    """The operator for `standard_laplace`."""
+
+    def __call__(self, shape: Shape) -> Tensor:
+        return random.laplace(shape, 0, 1, self._draw())
+
+
+class Gamma(_Seeded):
+    """The operator for `gamma`."""
+
+    def __call__(self, shape: Shape, alpha: Tensor, beta: Tensor) -> Tensor:
+        return random.gamma(shape, alpha, beta, float32, self._draw())
+
+
+class RandomGamma(_Seeded):
+    """The operator for `random_gamma`."""
+
+    def __call__(self, shape: Shape, alpha: Tensor) -> Tensor:
+        return random.random_gamma(shape, alpha, self._draw())
+
+
+class RandomPoisson(_Seeded):
+    """The operator for `random_poisson`."""
+
+    def __init__(self, seed: int = 0, seed2: int = 0, dtype: Type = int64) -> None:
+        super().__init__(seed, seed2)
+        self.dtype = dtype
+
+    def __call__(self, shape: Shape, rate: Tensor) -> Tensor:
+        return random.random_poisson(shape, rate, self.dtype, self._draw())
+
+
+class RandomShuffle(_Seeded):
+    """The operator for `shuffle`."""
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return random.shuffle(x, self._draw())
+
+
+class RandomChoiceWithMask(_Seeded):
+    """The operator for `choice_with_mask`."""
+
+    def __init__(self, count: int = 256, seed: int = 0, seed2: int = 0) -> None:
+        super().__init__(seed, seed2)
+        self.count = _settings.integer(self, "count", count, 1)
+
+    def __call__(self, input_x: Tensor) -> tuple[Tensor, Tensor]:
+        return random.choice_with_mask(input_x, self.count, self._draw())
+
+
+class RandomCategorical(Primitive):
+    """The operator for `random_categorical`."""
+
+    def __init__(self, dtype: Type = int64) -> None:
+        self.dtype = _settings.dtype_among(self, "dtype", dtype, int16, int32, int64)
+
+    def __call__(self, logits: Tensor, num_sample: int, seed: int = 0) -> Tensor:
+        return random.random_categorical(logits, num_sample, self.dtype, seed or None)
+
+
+class MultinomialWithReplacement(Primitive):
+    """The operator for `multinomial_with_replacement`."""
+
+    def __init__(self, numsamples: int, replacement: bool = False) -> None:
+        self.numsamples = _settings.integer(self, "numsamples", numsamples, 0)
+        self.replacement = _settings.flag(self, "replacement", replacement)
+
+    def __call__(self, x: Tensor, seed: Tensor, offset: Tensor) -> Tensor:
+        return multinomial_with_replacement(x, seed, offset, self.numsamples, self.replacement)
+
+
+class Bernoulli(Primitive):
+    """The operator for `bernoulli`. A seed of -1 is none."""
+
+    def __init__(self, seed: int = -1, offset: int = 0) -> None:
+        self.seed, self.offset = _settings.integer(self, "seed", seed, -1), _settings.integer(self, "offset", offset, 0)
+
+    def __call__(self, x: Tensor, p: Tensor | float = 0.5) -> Tensor:
+        return random.bernoulli(x, p, None if self.seed == -1 else _operator_draw(self, self.seed + 1, self.offset))
+
+
+class RandpermV2(Primitive):
+    """The operator for `randperm`."""
+
+    def __init__(self, seed: int = 0, offset: int = 0, dtype: Type = int64) -> None:
+        self.seed, self.offset = _settings.integer(self, "seed", seed, -1), _settings.integer(self, "offset", offset, 0)
+        self.dtype = dtype
+
+    def __call__(self, n: int | Tensor) -> Tensor:
+        return randperm(n, self.seed, self.offset, self.dtype)
+
+
+class Randperm(Primitive):
+    """`0..n` in random order, followed by `pad` up to `max_length`."""
+
+    def __init__(self, max_length: int = 1, pad: int = -1, dtype: Type = int32) -> None:
+        self.max_length = _settings.integer(self, "max_length", max_length, 1)
+        self.pad, self.dtype = _settings.integer(self, "pad", pad), dtype
+
+    def __call__(self, n: Tensor) -> Tensor:
+        order = randperm(n, -1, 0, self.dtype)
+        _settings.require(order.size <= self.max_length, self, "n", f"at most {self.max_length}", order.size)
+        return layout.pad(order, [(0, self.max_length - order.size)], self.pad)

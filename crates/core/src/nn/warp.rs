@@ -1,0 +1,191 @@
+//! Reading images and volumes at coordinates that are held in tensors.
+
+use super::activation::widened;
+use super::resize::{Interpolation, cubic_weights};
+use crate::check::Tuple;
+use crate::ops::gather::CheckIndices;
+use crate::ops::{composite, select, stack, sub};
+use crate::{Array, DType, Result, Tensor, check, ensure, fail};
+
+/// What lies beyond the edge of an image.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Border {
+    Zeros,
+    Repeat,
+    Reflect,
+}
+
+/// One spatial axis that is read from. Its elements lie at the integers.
+#[derive(Clone, Copy)]
+struct Line {
+    len: usize,
+    border: Border,
+    /// Whether the edges are at the outer elements, rather than half an element further out.
+    corners: bool,
+}
+
+/// Positions as whole floats, which may lie beyond the edge, and their weights.
+type Taps = Vec<(Tensor, Tensor)>;
+
+impl Line {
+    fn start_and_span(self) -> (f64, f64) {
+        if self.corners { (0.0, self.len as f64 - 1.0) } else { (-0.5, self.len as f64) }
+    }
+
+    fn bounded(self, at: &Tensor) -> Result<Tensor> {
+        let (start, span) = self.start_and_span();
+        let at = match self.border {
+            Border::Zeros => return Ok(at.clone()),
+            Border::Reflect if span > 0.0 => {
+                sub(start + span, at.sub(start)?.remainder(2.0 * span)?.sub(span)?.abs()?)?
+            }
+            _ => at.clone(),
+        };
+        at.clamp(Some(0.into()), Some((self.len - 1).into()))
+    }
+
+    fn taps(self, at: &Tensor, interpolation: Interpolation) -> Result<Taps> {
+        let split = |at: &Tensor| at.detach()?.floor().and_then(|whole| Ok((at.sub(&whole)?, whole)));
+        match interpolation {
+            Interpolation::Nearest => Ok(vec![(self.bounded(&at.detach()?)?.round()?, Tensor::scalar(1, at.dtype()))]),
+            Interpolation::Linear => {
+                let (t, whole) = split(&self.bounded(at)?)?;
+                Ok(vec![(whole.clone(), sub(1, &t)?), (whole.add(1)?, t)])
+            }
+            Interpolation::Cubic => {
+                let (t, whole) = split(at)?;
+                let tap = |(offset, [constant, linear, square, cube]): (i32, [f64; 4])| {
+                    Ok((
+                        self.bounded(&whole.add(offset)?)?,
+                        t.mul_add(cube, square)?.mul_add(&t, linear)?.mul_add(&t, constant)?,
+                    ))
+                };
+                (-1..).zip(cubic_weights(-0.75)).map(tap).collect()
+            }
+            Interpolation::CatmullRom => fail!(Unsupported, "Catmull-Rom interpolation only resizes"),
+        }
+    }
+}
+
+/// The weighted sum of the channels of `images` (batch, ..., channels) at each combination of one tap per spatial
+/// axis. `samples` says which image each point reads, and broadcasts with the taps. Beyond the edge are zeros.
+fn sampled(images: &Tensor, samples: &Tensor, taps: &[Taps]) -> Result<Tensor> {
+    let (channels, leading) = images.shape().split_last().expect("the rank was checked");
+    let mut points = vec![(samples.clone(), Tensor::scalar(true, DType::Bool), Tensor::scalar(1, images.dtype()))];
+    for (taps, &len) in taps.iter().zip(&leading[1..]) {
+        let mut finer = Vec::new();
+        for (at, share) in taps {
+            let is_inside = at.ge(0)?.logical_and(at.lt(len)?)?;
+            let position = select(&is_inside, at, 0)?.cast(DType::I64)?.minimum(len - 1)?;
+            for (row, counts, weight) in &points {
+                finer.push((row.mul_add(len, &position)?, counts.logical_and(&is_inside)?, weight.mul(share)?));
+            }
+        }
+        points = finer;
+    }
+    let rows = images.reshaped(&[leading.iter().product(), *channels])?;
+    let term = |(row, counts, weight): &(Tensor, Tensor, Tensor)| {
+        let counts = counts.unsqueeze(-1)?;
+        select(&counts, rows.taken(0, row)?, 0)?.mul(select(&counts, weight.unsqueeze(-1)?, 0)?)
+    };
+    points[1..].iter().try_fold(term(&points[0])?, |sum, point| sum.add(term(point)?))
+}
+
+/// Reads `input` (batch, channels, [depth,] height, width) at `grid` (batch, ..., coordinates). The coordinates are
+/// x, y and z, and run from -1 to 1: between the outer elements if `corners`, and otherwise between the edges.
+pub fn grid_sample(
+    input: &Tensor,
+    grid: &Tensor,
+    interpolation: Interpolation,
+    border: Border,
+    corners: bool,
+) -> Result<Tensor> {
+    widened("grid_sample", input, |x| {
+        let (shape, rank) = (x.shape(), x.rank());
+        ensure!(
+            matches!(rank, 4 | 5) && !shape[2..].contains(&0),
+            Value,
+            "'input' must have 2 or 3 spatial axes that are not empty, got shape {}",
+            Tuple(shape)
+        );
+        check::floating("grid", grid)?;
+        let fits = grid.rank() == rank && grid.shape()[0] == shape[0] && grid.shape()[rank - 1] == rank - 2;
+        ensure!(
+            fits,
+            Value,
+            "'grid' must have {rank} axes, from {} samples to {} coordinates, got shape {}",
+            shape[0],
+            rank - 2,
+            Tuple(grid.shape())
+        );
+        let grid = grid.cast(x.dtype())?;
+        let taps = |axis: usize| {
+            let line = Line { len: shape[axis], border, corners };
+            let (start, span) = line.start_and_span();
+            line.taps(&grid.at(rank - 1, rank - 1 - axis)?.mul_add(span / 2.0, start + span / 2.0)?, interpolation)
+        };
+        let samples = super::layer::per_channel(&Tensor::iota(shape[0])?, rank)?;
+        sampled(&x.movedim(&[1], &[-1])?, &samples, &(2..rank).map(taps).collect::<Result<Vec<_>>>()?)?
+            .movedim(&[-1], &[1])
+    })
+}
+
+/// The grid for [`grid_sample`] that applies the affine maps `theta` to a result of shape `size`.
+pub fn affine_grid(theta: &Tensor, size: &[usize], corners: bool) -> Result<Tensor> {
+    widened("affine_grid", theta, |theta| {
+        ensure!(matches!(size.len(), 4 | 5), Value, "'size' must have 4 or 5 values, got {}", Tuple(size));
+        let (spatial, axes) = (&size[2..], size.len() - 2);
+        check::shape(size)?;
+        check::has_shape("theta", theta, &[size[0], axes, axes + 1])?;
+        let coordinate = |axis: usize| {
+            let Some(&len) = spatial.get(axis) else { return Tensor::ones(spatial, theta.dtype()) };
+            let span = (len - usize::from(corners && len > 1)) as f64;
+            let line = Tensor::from_array(Array::from_fn(&[len], |i| (2.0 * i as f64 + 1.0 - len as f64) / span)?)?;
+            super::layer::per_channel(&line.cast(theta.dtype())?, axes - axis + 1)?.expanded(spatial)
+        };
+        let points = stack(&(0..axes).rev().chain([axes]).map(coordinate).collect::<Result<Vec<_>>>()?, -1)?;
+        let mapped = points.reshaped(&[spatial.iter().product(), axes + 1])?.matmul(&theta.swapaxes(1, 2)?)?;
+        mapped.reshaped(&[&size[..1], spatial, &[axes]].concat())
+    })
+}
+
+/// Crops of `size` from `images` (batch, height, width, channels), in at least single precision. Each row of `boxes`
+/// is top, left, bottom and right as shares of the image that `samples` names. Beyond its edge lies `fill`.
+pub fn crop_and_resize(
+    images: &Tensor,
+    boxes: &Tensor,
+    samples: &Tensor,
+    size: [usize; 2],
+    interpolation: Interpolation,
+    fill: f64,
+) -> Result<Tensor> {
+    composite("crop_and_resize", || {
+        check::rank("image", images, 4)?;
+        check::rank("box_indices", samples, 1)?;
+        check::floating("boxes", boxes)?;
+        check::has_shape("boxes", boxes, &[samples.size(), 4])?;
+        let (shape, wide) = (images.shape(), if images.dtype() == DType::F64 { DType::F64 } else { DType::F32 });
+        ensure!(
+            !size.contains(&0) && !shape[1..3].contains(&0),
+            Value,
+            "'crop_size' and the images must not be empty, got {} and {}",
+            Tuple(&size),
+            Tuple(shape)
+        );
+        let (mut taps, mut is_inside) = (Vec::new(), Tensor::scalar(true, DType::Bool));
+        for (axis, count) in size.into_iter().enumerate() {
+            let last = shape[1 + axis] - 1;
+            let edge = |column| boxes.cast(wide)?.at(1, column)?.reshaped(&[samples.size(), 1, 1]);
+            let shares = Array::from_fn(&[count], |i| if count == 1 { 0.5 } else { i as f64 / (count - 1) as f64 })?;
+            let shares = super::layer::per_channel(&Tensor::from_array(shares)?.cast(wide)?, 3 - axis)?;
+            let at = edge(axis)?.lerp(&edge(axis + 2)?, shares)?.mul(last)?;
+            is_inside = is_inside.logical_and(at.ge(0)?.logical_and(at.le(last)?)?)?;
+            // Here a half rounds up, rather than to the even neighbour.
+            let at = if interpolation == Interpolation::Nearest { at.add(0.5)?.floor()? } else { at };
+            taps.push(Line { len: last + 1, border: Border::Repeat, corners: true }.taps(&at, interpolation)?);
+        }
+        let range = CheckIndices { from_end: false, ..CheckIndices::new("crop_and_resize", "box_indices", shape[0]) };
+        let crops = sampled(&images.cast(wide)?, &range.positions(samples)?.reshaped(&[samples.size(), 1, 1])?, &taps)?;
+        select(&is_inside.unsqueeze(-1)?, crops, fill)
+    })
+}

@@ -84,6 +84,19 @@ CASES = [
     ),
     product("trace", np.trace, [Call(M)], ops.Trace(), mint.trace, errors=[Raises(ValueError, "2 axes", Call(X))]),
     OpCase("Tensor.trace", [Tensor.trace], np.trace, [Call(X), Call(X, 1, 1, 2)]),
+    OpCase(
+        "einsum with lists",
+        [ops.einsum, mint.einsum],
+        np.einsum,
+        [
+            Call(X, [..., 0, 1], M, [30, 1], [..., 30, 0]),
+            Call(M, [1, 0], V, [0]),
+            Call(M, [27, 3]),
+            Call(M, [0, 1], []),
+        ],
+        errors=[Raises(ValueError, "in [0, 51]", Call(V, [52])), Raises(TypeError, "must follow each", Call(V, V))],
+        skip={"empty": "the first axes differ"},
+    ),
     OpCase("Ger", [ops.Ger()], np.outer, [Call(W, V)]),
     OpCase(
         "addmm_",

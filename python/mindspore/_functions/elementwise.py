@@ -119,6 +119,11 @@ def asin(input: Tensor) -> Tensor:
     return arithmetic.asin(input)
 
 
+def arcsin(x: Tensor) -> Tensor:
+    """The inverse sine."""
+    return arithmetic.asin(x)
+
+
 def acos(input: Tensor) -> Tensor:
     """The inverse cosine."""
     return arithmetic.acos(input)
@@ -459,7 +464,6 @@ def cast(input: Operand, dtype: Type) -> Tensor:
 
 absolute = abs
 negative = neg
-arcsin = asin
 arccos = acos
 arctan = atan
 arctan2 = atan2

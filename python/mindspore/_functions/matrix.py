@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from string import ascii_lowercase, ascii_uppercase
+from types import EllipsisType
+from typing import TYPE_CHECKING, Any
 
 from mindspore._native import layers, matrix
 
@@ -46,8 +48,26 @@ def outer(input: Tensor, vec2: Tensor) -> Tensor:
     return matrix.outer(input, vec2)
 
 
-def einsum(equation: str, *operands: Tensor) -> Tensor:
-    """Sums products of the operands' elements, as an equation in Einstein's notation such as "ij,jk->ik" says."""
+def _subscripts(labels: object) -> str:
+    """A list of einsum's axis numbers, as the letters of an equation."""
+    letters: dict[object, str] = dict(enumerate(ascii_uppercase + ascii_lowercase))
+    letters[...] = "..."
+    if not isinstance(labels, list | tuple):
+        raise TypeError(f"einsum: a list of axis numbers must follow each tensor, got {type(labels).__name__}")
+    if not all(isinstance(label, int | EllipsisType) and label in letters for label in labels):
+        raise ValueError(f"einsum: the axis numbers must be ... or in [0, 51], got {labels}")
+    return "".join(letters[label] for label in labels)
+
+
+def einsum(equation: Any, *operands: Any) -> Tensor:
+    """Sums products of the operands' elements, as an equation in Einstein's notation such as "ij,jk->ik" says.
+
+    Lists of axis numbers may stand in for the equation: `einsum(a, [0, 1], b, [1, 2], [0, 2])`.
+    """
+    if not isinstance(equation, str) and operands:
+        output = "" if len(operands) % 2 else "->" + _subscripts(operands[-1])
+        lists, tensors = operands[::2], (equation, *operands[1:-1:2])
+        return matrix.einsum(",".join(map(_subscripts, lists)) + output, tensors)
     return matrix.einsum(equation, operands)
 
 

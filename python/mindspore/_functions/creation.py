@@ -11,8 +11,10 @@ if TYPE_CHECKING:
     from mindspore._native import Ints, Number, Operand, Tensor, Type
 
 __all__ = [
-    "arange", "deepcopy", "depend", "eye", "fill", "full", "full_like", "identity", "linspace", "one_hot", "ones",
-    "ones_like", "scalar_to_tensor", "stop_gradient", "tuple_to_array", "zeros", "zeros_like",
+    "arange", "bartlett_window", "blackman_window", "combinations", "deepcopy", "depend", "eye", "fill", "full",
+    "full_like", "hamming_window", "hann_window", "identity", "kaiser_window", "linspace", "logspace", "move_to",
+    "one_hot", "ones", "ones_like", "range", "scalar_to_tensor", "stop_gradient", "tuple_to_array", "zeros",
+    "zeros_like",
 ]  # fmt: skip
 
 _T = TypeVar("_T")
@@ -101,6 +103,60 @@ def stop_gradient(value: Any) -> Any:
 def depend(value: _T, expr: Any) -> _T:
     """Gives back `value`. Ops take effect in program order, so `expr` has already happened."""
     return value
+
+
+def range(start: Number, end: Number, step: Number, maxlen: int = 1000000) -> Tensor:
+    """`arange`, which may give at most `maxlen` numbers."""
+    numbers = creation.arange(start, end, step, start.dtype if isinstance(start, TensorBase) else None)
+    if numbers.size > maxlen:
+        raise ValueError(f"range: there may be at most 'maxlen' = {maxlen} numbers, got {numbers.size}")
+    return numbers
+
+
+def logspace(start: Operand, end: Operand, steps: int, base: int = 10, *, dtype: Type = Float32) -> Tensor:
+    """`base` to the powers that `linspace` gives."""
+    return creation.spaced(start, end, steps, True, base, dtype)
+
+
+def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> Tensor:
+    """A row for each choice of `r` elements of a vector."""
+    return creation.combinations(input, r, with_replacement)
+
+
+def hamming_window(
+    window_length: int, periodic: bool = True, alpha: float = 0.54, beta: float = 0.46, *, dtype: Type | None = None
+) -> Tensor:
+    """`alpha - beta * cos` over one period. A periodic window leaves out the end."""
+    return creation.cosine_window(window_length, periodic, (alpha, beta), dtype or Float32)
+
+
+def hann_window(window_length: int, periodic: bool = True, *, dtype: Type | None = None) -> Tensor:
+    """The raised cosine window."""
+    return creation.cosine_window(window_length, periodic, (0.5, 0.5), dtype or Float32)
+
+
+def blackman_window(window_length: int, periodic: bool = True, *, dtype: Type | None = None) -> Tensor:
+    """Blackman's window of two harmonics."""
+    return creation.cosine_window(window_length, periodic, (0.42, 0.5, 0.08), dtype or Float32)
+
+
+def bartlett_window(window_length: int, periodic: bool = True, *, dtype: Type | None = None) -> Tensor:
+    """The triangular window."""
+    return creation.bartlett_window(window_length, periodic, dtype or Float32)
+
+
+def kaiser_window(
+    window_length: int, periodic: bool = True, beta: float = 12.0, *, dtype: Type | None = None
+) -> Tensor:
+    """Kaiser's window, which narrows as `beta` grows."""
+    return creation.kaiser_window(window_length, periodic, beta, dtype or Float32)
+
+
+def move_to(input: Tensor, to: str = "CPU", blocking: bool = True) -> Tensor:
+    """A copy on the device `to`, which must be the CPU."""
+    if to != "CPU":
+        raise ValueError(f"move_to: 'to' must be 'CPU', got {to!r}")
+    return creation.copy(input)
 
 
 identity = deepcopy

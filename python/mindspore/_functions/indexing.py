@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from mindspore._native import arithmetic, indexing, shape, sorting
+from mindspore._functions import layout
+from mindspore._native import Float64, Int32, Int64, arithmetic, arrays, indexing, shape, sorting
 
 if TYPE_CHECKING:
     from mindspore._native import Ints, Operand, Tensor
 
 __all__ = [
-    "argsort", "argwhere", "assign", "assign_add", "assign_sub", "gather", "gather_d", "gather_elements", "gather_nd",
-    "index_add", "index_select", "masked_select", "nonzero", "scatter", "sort", "strided_slice", "tensor_scatter_add",
-    "tensor_scatter_elements", "tensor_scatter_update", "topk", "unique",
+    "argsort", "argwhere", "assign", "assign_add", "assign_sub", "bucketize", "gather", "gather_d", "gather_elements",
+    "gather_nd", "index_add", "index_select", "intopk", "masked_select", "msort", "nonzero", "reverse_sequence",
+    "scatter", "searchsorted", "sequence_mask", "sort", "strided_slice", "tensor_scatter_add",
+    "tensor_scatter_elements", "tensor_scatter_update", "topk", "unique", "unique_consecutive",
 ]  # fmt: skip
 
 
@@ -91,12 +94,12 @@ def tensor_scatter_elements(
 
 def tensor_scatter_update(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """A copy with `updates` stored where `gather_nd` would read."""
-    return indexing.scatter_nd(input_x, indices, updates, False)
+    return indexing.scatter_nd(input_x, indices, updates, "none")
 
 
 def tensor_scatter_add(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """A copy with `updates` added where `gather_nd` would read."""
-    return indexing.scatter_nd(input_x, indices, updates, True)
+    return indexing.scatter_nd(input_x, indices, updates, "add")
 
 
 def index_add(
@@ -144,3 +147,56 @@ def topk(
 def unique(input: Tensor) -> tuple[Tensor, Tensor]:
     """The distinct elements in order of first appearance, and the position of each element among them."""
     return sorting.unique(input)
+
+
+def msort(input: Tensor) -> Tensor:
+    """The elements in order along the first axis."""
+    return sorting.sort(input, 0, False)[0]
+
+
+def unique_consecutive(
+    input: Tensor, return_inverse: bool = False, return_counts: bool = False, dim: int | None = None
+) -> Any:
+    """The first of each run of equal elements, or slices along `dim`; if asked, each one's run, and their lengths."""
+    results = sorting.unique_consecutive(input, return_inverse, return_counts, dim)
+    return results if len(results) > 1 else results[0]
+
+
+def searchsorted(
+    sorted_sequence: Tensor,
+    values: Operand,
+    *,
+    out_int32: bool = False,
+    right: bool = False,
+    side: str | None = None,
+    sorter: Tensor | None = None,
+) -> Tensor:
+    """Where each value would go in the sorted last axis: before its equals, or to their right."""
+    if side not in (None, "right") and (side != "left" or right):
+        raise ValueError(f"searchsorted: 'side' must be 'right', or 'left' without 'right', got {side!r}")
+    return sorting.searchsorted(
+        sorted_sequence, values, side == "right" or right, sorter, Int32 if out_int32 else Int64
+    )
+
+
+def bucketize(input: Tensor, boundaries: Sequence[float], *, right: bool = False) -> Tensor:
+    """The int32 number of the rising `boundaries` below each element; with `right`, of those not above it."""
+    if not isinstance(boundaries, list | tuple):
+        raise TypeError(f"bucketize: 'boundaries' must be a list, got {type(boundaries).__name__}")
+    dtype = input.dtype if layout.is_floating_point(input) else Float64
+    return sorting.searchsorted(arrays.tensor(boundaries, dtype), input, right, None, Int32)
+
+
+def intopk(x1: Tensor, x2: Tensor, k: int) -> Tensor:
+    """For each row of `x1`, whether the element at the position in `x2` is among its `k` greatest."""
+    return indexing.intopk(x1, x2, k)
+
+
+def reverse_sequence(x: Tensor, seq_lengths: Tensor, seq_dim: int, batch_dim: int = 0) -> Tensor:
+    """Reverses the first `seq_lengths[i]` positions of `seq_dim` at each position `i` of `batch_dim`."""
+    return indexing.reverse_sequence(x, seq_lengths, seq_dim, batch_dim)
+
+
+def sequence_mask(lengths: Tensor, maxlen: int | None = None) -> Tensor:
+    """Adds an axis of `maxlen` booleans, which hold up to each length."""
+    return indexing.sequence_mask(lengths, maxlen)

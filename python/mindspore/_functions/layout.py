@@ -5,17 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from mindspore._native import TensorBase
+from mindspore._native import Int64, TensorBase, arrays
 from mindspore._native import shape as _shape
 
 if TYPE_CHECKING:
     from mindspore._native import Ints, Operand, Tensor, Type
 
 __all__ = [
-    "broadcast_to", "cat", "chunk", "concat", "dtype", "expand_dims", "flatten", "flip", "is_complex",
-    "is_floating_point", "is_tensor", "meshgrid", "moveaxis", "movedim", "narrow", "numel", "pad", "permute", "rank",
-    "ravel", "repeat_elements", "repeat_interleave", "reshape", "roll", "shape", "size", "slice", "split", "squeeze",
-    "stack", "swapaxes", "swapdims", "t", "tile", "transpose", "unbind", "unsqueeze", "unstack",
+    "atleast_1d", "atleast_2d", "atleast_3d", "batch_to_space_nd", "broadcast_to", "cat", "chunk", "column_stack",
+    "concat", "dsplit", "dstack", "dtype", "dyn_shape", "expand_dims", "flatten", "flip", "fliplr", "flipud", "hsplit",
+    "hstack", "is_complex", "is_floating_point", "is_tensor", "meshgrid", "moveaxis", "movedim", "narrow", "numel",
+    "pad", "padding", "permute", "rank", "ravel", "repeat_elements", "repeat_interleave", "reshape", "roll", "rot90",
+    "row_stack", "shape", "size", "slice", "space_to_batch_nd", "split", "squeeze", "stack", "swapaxes", "swapdims",
+    "t", "tensor_split", "tile", "transpose", "unbind", "unsqueeze", "unstack", "vsplit", "vstack",
 ]  # fmt: skip
 
 
@@ -217,6 +219,109 @@ def pad(input_x: Tensor, padding: Ints, mode: str = "constant", value: Operand |
 def meshgrid(*inputs: Tensor, indexing: str = "xy") -> tuple[Tensor, ...]:
     """Coordinate grids from vectors. The indexing "xy" exchanges the first two axes of "ij"."""
     return _shape.meshgrid(inputs, indexing)
+
+
+def dyn_shape(input_x: Tensor) -> Tensor:
+    """The size of each axis, as an int64 vector."""
+    return arrays.tensor(shape(input_x), Int64)
+
+
+def _at_least(inputs: Any, rank: int) -> Any:
+    if isinstance(inputs, tuple | list):
+        return tuple(_shape.at_least(tensor, rank) for tensor in inputs)
+    return _shape.at_least(inputs, rank)
+
+
+def atleast_1d(inputs: Tensor | Sequence[Tensor]) -> Any:
+    """The tensor, or each of them, with a scalar as a vector."""
+    return _at_least(inputs, 1)
+
+
+def atleast_2d(inputs: Tensor | Sequence[Tensor]) -> Any:
+    """The tensor, or each of them, with leading axes added to reach two."""
+    return _at_least(inputs, 2)
+
+
+def atleast_3d(inputs: Tensor | Sequence[Tensor]) -> Any:
+    """Like `atleast_2d`, and then with a last axis added to reach three."""
+    return _at_least(inputs, 3)
+
+
+def hstack(tensors: Sequence[Tensor]) -> Tensor:
+    """Joins along the second axis, or vectors end to end."""
+    return _shape.concat_at_least(tensors, 1, 1)
+
+
+def vstack(inputs: Sequence[Tensor]) -> Tensor:
+    """Joins along the first axis, with vectors as rows."""
+    return _shape.concat_at_least(inputs, 2, 0)
+
+
+def row_stack(tensors: Sequence[Tensor]) -> Tensor:
+    """The same as `vstack`."""
+    return vstack(tensors)
+
+
+def dstack(tensors: Sequence[Tensor]) -> Tensor:
+    """Joins along the third axis, after `atleast_3d`."""
+    return _shape.concat_at_least(tensors, 3, 2)
+
+
+def column_stack(tensors: Sequence[Tensor]) -> Tensor:
+    """Joins along the second axis, with vectors as columns."""
+    return _shape.column_stack(tensors)
+
+
+def tensor_split(input: Tensor, indices_or_sections: Ints, axis: int = 0) -> tuple[Tensor, ...]:
+    """Cuts `axis` at the listed positions, or into that many pieces whose sizes differ by at most one."""
+    return _shape.tensor_split(input, indices_or_sections, axis)
+
+
+def vsplit(input: Tensor, indices_or_sections: Ints) -> tuple[Tensor, ...]:
+    """`tensor_split` along the first axis."""
+    return _shape.tensor_split(input, indices_or_sections, 0)
+
+
+def hsplit(input: Tensor, indices_or_sections: Ints) -> tuple[Tensor, ...]:
+    """`tensor_split` along the second axis."""
+    return _shape.tensor_split(input, indices_or_sections, 1)
+
+
+def dsplit(input: Tensor, indices_or_sections: Ints) -> tuple[Tensor, ...]:
+    """`tensor_split` along the third axis."""
+    return _shape.tensor_split(input, indices_or_sections, 2)
+
+
+def flipud(input: Tensor) -> Tensor:
+    """Reverses the order along the first axis."""
+    return _shape.flip(input, 0)
+
+
+def fliplr(input: Tensor) -> Tensor:
+    """Reverses the order along the second axis."""
+    return _shape.flip(input, 1)
+
+
+def rot90(input: Tensor, k: int, dims: Sequence[int]) -> Tensor:
+    """Rotates by `k` right angles, from the first of the two `dims` towards the second."""
+    return _shape.rot90(input, k, dims)
+
+
+def padding(x: Tensor, pad_dim_size: int = 8) -> Tensor:
+    """Extends a last axis of size one to `pad_dim_size` with zeros."""
+    if rank(x) < 2 or x.shape[-1] != 1 or pad_dim_size < 1:
+        raise ValueError(f"padding: 'x' must be columns and 'pad_dim_size' positive, got {x.shape} and {pad_dim_size}")
+    return _shape.pad(x, [(0, pad_dim_size - 1)], 0)
+
+
+def space_to_batch_nd(input_x: Tensor, block_size: Ints, paddings: Sequence[Sequence[int]]) -> Tensor:
+    """Pads the last axes with zeros, and moves the position within each of their blocks to the first axis."""
+    return _shape.space_to_batch_nd(input_x, block_size, paddings)
+
+
+def batch_to_space_nd(input_x: Tensor, block_shape: Ints, crops: Sequence[Sequence[int]]) -> Tensor:
+    """The inverse of `space_to_batch_nd`."""
+    return _shape.batch_to_space_nd(input_x, block_shape, crops)
 
 
 concat = cat

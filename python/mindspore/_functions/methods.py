@@ -445,4 +445,4 @@ def scatter_add(
     """A copy with values added: `(dim, index, src)` as `scatter`, or `(indices, updates)` as `tensor_scatter_add`."""
     if src is not None:
         return _indexing.scatter_add(self, dim, index, src)
-    return indexing.tensor_scatter_add(self, dim if indices is None else indices, index if updates is None else updates)
+    return _indexing.scatter_nd(self, dim if indices is None else indices, index if updates is None else updates, "add")

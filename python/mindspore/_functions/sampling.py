@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from mindspore._native import Int32, indexing, random
+from mindspore._native import Int32, Int64, creation, indexing, random
 
 if TYPE_CHECKING:
     from mindspore._native import Operand, Tensor
@@ -49,4 +49,17 @@ def normal_(self: Tensor, mean: Operand = 0, std: Operand = 1, *, generator: Any
 def bernoulli_(self: Tensor, p: Operand = 0.5, *, generator: Any = None) -> Tensor:
     """Writes ones with probability `p`, and otherwise zeros."""
     indexing.assign(self, random.bernoulli(self, p, draw_of(generator)))
+    return self
+
+
+def random_(self: Tensor, from_: int = 0, to: int | None = None, *, generator: Any = None) -> Tensor:
+    """Writes integers from `from_` up to, but without, `to`; by default, as far as the dtype holds them all."""
+    end = creation.integers_end(self.dtype) if to is None else to
+    indexing.assign(self, random.randint(from_, end, self.shape, Int64, draw_of(generator)))
+    return self
+
+
+def exponential_(self: Tensor, lambd: float = 1, *, generator: Any = None) -> Tensor:
+    """Writes exponential numbers with the rate `lambd`."""
+    indexing.update(self, creation.exponential(self.shape, lambd, draw_of(generator)))
     return self

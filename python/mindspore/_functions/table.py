@@ -6,7 +6,20 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from mindspore import _native
-from mindspore._functions import creation, elementwise, in_place, indexing, layout, matrix, methods, reduction
+from mindspore._functions import (
+    array_methods,
+    creation,
+    diagonals,
+    elementwise,
+    in_place,
+    indexing,
+    layout,
+    matrix,
+    methods,
+    reduction,
+    sampling,
+    scattering,
+)
 from mindspore._functions.math_table import MathMethods
 from mindspore._native import TensorBase, Type, arithmetic
 
@@ -140,9 +153,17 @@ class TensorMethods(MathMethods):
     tile = layout.tile
     unbind = layout.unbind
     unsqueeze = layout.unsqueeze
+    dsplit = layout.dsplit
+    hsplit = layout.hsplit
+    vsplit = layout.vsplit
+    tensor_split = layout.tensor_split
+    fliplr = layout.fliplr
+    flipud = layout.flipud
+    rot90 = layout.rot90
 
     clone = creation.deepcopy
     copy = creation.deepcopy
+    move_to = creation.move_to
 
     argwhere = indexing.argwhere
     gather_elements = indexing.gather_elements
@@ -150,6 +171,54 @@ class TensorMethods(MathMethods):
     masked_select = indexing.masked_select
     nonzero = indexing.nonzero
     topk = indexing.topk
+    msort = indexing.msort
+    unique_consecutive = indexing.unique_consecutive
+
+    diagflat = diagonals.diagflat
+    diagonal_scatter = diagonals.diagonal_scatter
+
+    index_fill = scattering.index_fill
+    inplace_update = scattering.inplace_update
+    masked_scatter = scattering.masked_scatter
+    scatter_div = scattering.tensor_scatter_div
+    scatter_max = scattering.tensor_scatter_max
+    scatter_min = scattering.tensor_scatter_min
+    scatter_mul = scattering.tensor_scatter_mul
+    scatter_sub = scattering.tensor_scatter_sub
+    select_scatter = scattering.select_scatter
+    slice_scatter = scattering.slice_scatter
+    unsorted_segment_max = scattering.unsorted_segment_max
+    unsorted_segment_min = scattering.unsorted_segment_min
+    unsorted_segment_prod = scattering.unsorted_segment_prod
+
+    choose = array_methods.choose
+    diag = array_methods.diag
+    fill_diagonal = array_methods.fill_diagonal
+    fill_diagonal_ = array_methods.fill_diagonal_
+    index_add = array_methods.index_add
+    index_copy_ = array_methods.index_copy_
+    index_fill_ = array_methods.index_fill_
+    index_put = array_methods.index_put
+    index_put_ = array_methods.index_put_
+    itemset = array_methods.itemset
+    masked_scatter_ = array_methods.masked_scatter_
+    new_empty = array_methods.new_empty
+    resize = array_methods.resize
+    reverse = array_methods.reverse
+    reverse_sequence = array_methods.reverse_sequence
+    scatter_ = array_methods.scatter_
+    searchsorted = array_methods.searchsorted
+    select = array_methods.select
+    take = array_methods.take
+
+    bernoulli = sampling.bernoulli
+    bernoulli_ = sampling.bernoulli_
+    exponential_ = sampling.exponential_
+    multinomial = sampling.multinomial
+    normal_ = sampling.normal_
+    random_ = sampling.random_
+    uniform = sampling.uniform
+    uniform_ = sampling.uniform_
 
     addmm = matrix.addmm
     baddbmm = matrix.baddbmm

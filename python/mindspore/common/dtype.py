@@ -10,9 +10,10 @@ from mindspore._native import Type, arrays
 
 __all__ = [
     "Type", "bfloat16", "bool_", "byte", "cdouble", "cfloat", "complex64", "complex128", "double", "dtype_to_nptype",
-    "dtype_to_pytype", "float16", "float32", "float64", "get_py_obj_dtype", "half", "int8", "int16", "int32", "int64",
-    "intc", "intp", "long", "pytype_to_dtype", "short", "single", "ubyte", "uint8", "uint16", "uint32", "uint64",
-    "uintc", "uintp", "ushort",
+    "dtype_to_pytype", "float16", "float32", "float64", "float_", "get_py_obj_dtype", "half", "int8", "int16", "int32",
+    "int64", "int_", "intc", "intp", "list_", "long", "number", "pytype_to_dtype", "short", "single", "string",
+    "tensor_type", "tuple_", "type_none", "ubyte", "uint", "uint8", "uint16", "uint32", "uint64", "uintc", "uintp",
+    "ushort",
 ]  # fmt: skip
 
 # `bool`, `int` and `float` stay out of `__all__`, where they would hide the built-in types.
@@ -41,6 +42,49 @@ number_type = int_type + uint_type + float_type + complex_type
 all_types = (bool_, *number_type)
 
 
+class Kind:
+    """A family of types, such as all numbers. It names what a function accepts, and is no tensor's dtype."""
+
+    def __init__(self, name: str, members: tuple[Type, ...] = ()) -> None:
+        self._name, self._members = name, members
+
+    def __repr__(self) -> str:
+        return self._name
+
+    def __eq__(self, other: object) -> builtins.bool:
+        return isinstance(other, Kind) and self._name == other._name
+
+    def __hash__(self) -> builtins.int:
+        return hash(self._name)
+
+    def __instancecheck__(self, dtype: object) -> builtins.bool:
+        return isinstance(dtype, Type) and dtype in self._members
+
+
+class TensorType(Kind):
+    """The type of the tensors of one dtype, or of all tensors."""
+
+    def __init__(self, element: Type | None = None) -> None:
+        super().__init__("Tensor" if element is None else f"Tensor[{element}]")
+        self._element = element
+
+    def element_type(self) -> Type | None:
+        """The dtype."""
+        return self._element
+
+
+number = Kind("Number", all_types)
+int_ = Int = Kind("Int", int_type)
+uint = Kind("UInt", uint_type)
+float_ = Float = Kind("Float", (float16, float32, float64))
+string = Kind("String")
+list_ = Kind("List")
+tuple_ = Kind("Tuple")
+type_none = Kind("None")
+function = Kind("Func")
+tensor_type = TensorType()
+
+
 def _checked(call: str, dtype: object) -> Type:
     if not isinstance(dtype, Type):
         raise TypeError(f"{call}: 'type_' must be a dtype such as mindspore.float32, got {dtype!r}")
@@ -51,6 +95,11 @@ def dtype_to_nptype(type_: Type) -> type[Any]:
     """The NumPy scalar type of a dtype."""
     numpy_dtype: np.dtype[Any] = arrays.to_numpy_dtype(_checked("dtype_to_nptype", type_))
     return numpy_dtype.type
+
+
+def type_size_in_bytes(dtype: Type) -> builtins.int:
+    """Bytes per element."""
+    return _checked("type_size_in_bytes", dtype).itemsize
 
 
 def dtype_to_pytype(type_: Type) -> type[Any]:

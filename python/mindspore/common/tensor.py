@@ -15,6 +15,7 @@ from mindspore._functions.methods import check_device
 from mindspore._functions.table import TensorMethods
 from mindspore._native import Type, arrays, creation, dlpack
 from mindspore._native import shape as _shape
+from mindspore.common import _hooks
 
 __all__ = ["Tensor", "from_dlpack", "from_numpy", "is_tensor", "tensor"]
 
@@ -47,6 +48,7 @@ class Tensor(TensorMethods):
     # An initializer runs at once, so none is ever pending.
     init: Any = None
     has_init = False
+    _gradient_hooks: list[_hooks.HookHandle] | None = None
 
     def __init__(
         self,
@@ -80,6 +82,7 @@ class Tensor(TensorMethods):
             self._become(creation.zeros(shape, dtype))
 
     from_numpy = staticmethod(from_numpy)
+    register_hook = _hooks.register_hook
 
     @property
     def T(self) -> Tensor:

@@ -1,5 +1,7 @@
 //! New tensors of constants and ranges.
 
+mod sequences;
+
 use rustspore_kernels::elementwise::Op;
 
 use super::elementwise::map;
@@ -72,8 +74,21 @@ impl Tensor {
             let (start, end) = (start.into_dtype(DType::F64)?, end.into_dtype(DType::F64)?);
             check::rank("start", &start, 0)?;
             check::rank("end", &end, 0)?;
-            let fractions = Tensor::iota(steps)?.cast(DType::F64)?.div((steps - 1).max(1))?;
-            start.lerp(&end, fractions)?.cast(if common.is_float() { common } else { DType::F32 })
+            Tensor::spaced(start, end, steps, true)?.cast(if common.is_float() { common } else { DType::F32 })
+        })
+    }
+
+    /// `steps` evenly spaced `F64` or `C128` values from `start` towards `end`, which broadcast, along a new first axis.
+    pub fn spaced(start: impl Into<Operand>, end: impl Into<Operand>, steps: usize, endpoint: bool) -> Result<Tensor> {
+        let (start, end) = (start.into(), end.into());
+        composite("linspace", || {
+            let wide = if start.common_dtype(&end)?.is_complex() { DType::C128 } else { DType::F64 };
+            let (start, end) = (start.into_dtype(wide)?, end.into_dtype(wide)?);
+            let counts = Tensor::iota(steps)?.laid_along(0, 1 + start.rank().max(end.rank()))?;
+            let intervals = steps.saturating_sub(endpoint.into()).max(1);
+            // Dividing last keeps whole numbers whole, which matters once they are cast to integers.
+            let line = end.sub(&start)?.mul(&counts)?.div(intervals)?.add(&start)?;
+            super::select(&counts.eq(intervals)?, end, line)
         })
     }
 

@@ -1,5 +1,9 @@
 //! Reading and writing at positions that are held in tensors.
 
+mod combine;
+pub(crate) mod lookup;
+
+pub use combine::Combine;
 use rustspore_kernels::index;
 
 use super::{composite, named};
@@ -187,7 +191,7 @@ impl Tensor {
         Ok((axis, CheckIndices::new(call, "index", outer[axis]).positions(index)?))
     }
 
-    fn scattered(&self, call: &'static str, axis: isize, index: &Tensor, src: Operand, add: bool) -> Result<Tensor> {
+    fn scattered(&self, call: &'static str, axis: isize, index: &Tensor, src: Operand, how: Combine) -> Result<Tensor> {
         named(call, || {
             let (axis, positions) = self.positions_along(call, axis, index)?;
             let mut src = src.into_dtype(self.dtype())?;
@@ -205,7 +209,12 @@ impl Tensor {
                     src = if len < src.shape()[axis] { src.sliced(axis, 0, len, 1)? } else { src };
                 }
             }
-            self.put(axis, Selection::Elements, &positions, &src.expanded(index.shape())?, add)
+            let src = src.expanded(index.shape())?;
+            if let Combine::Store | Combine::Add = how {
+                return self.put(axis, Selection::Elements, &positions, &src, how == Combine::Add);
+            }
+            let places = Tensor::iota(self.size())?.reshaped(self.shape())?.taken_along(axis, &positions)?;
+            self.reshaped(&[self.size()])?.combined(&places, &src, how)?.reshaped(self.shape())
         })
     }
 }
@@ -266,12 +275,11 @@ impl Tensor {
         })
     }
 
-    /// A copy with `updates` stored, or added, where [`Tensor::gather_nd`] would read.
-    pub fn scatter_nd(&self, indices: &Tensor, updates: &Tensor, add: bool) -> Result<Tensor> {
+    /// A copy with `updates` merged in where [`Tensor::gather_nd`] would read.
+    pub fn scatter_nd(&self, indices: &Tensor, updates: &Tensor, how: Combine) -> Result<Tensor> {
         composite("scatter_nd", || {
             let (slices, positions) = self.by_coordinates("scatter_nd", indices)?;
-            check::has_shape("updates", updates, &slices_shape(slices.shape(), 0, positions.shape()))?;
-            slices.put(0, Selection::Slices, &positions, &updates.cast(self.dtype())?, add)?.reshaped(self.shape())
+            slices.combined(&positions, updates, how)?.reshaped(self.shape())
         })
     }
 
@@ -295,12 +303,17 @@ impl Tensor {
 
     /// A copy with `src` stored where [`Tensor::gather_elements`] would read. Of repeated stores, the last wins.
     pub fn scatter(&self, axis: isize, index: &Tensor, src: impl Into<Operand>) -> Result<Tensor> {
-        self.scattered("scatter", axis, index, src.into(), false)
+        self.scattered("scatter", axis, index, src.into(), Combine::Store)
     }
 
     /// Like [`Tensor::scatter`], but adds `src`.
     pub fn scatter_add(&self, axis: isize, index: &Tensor, src: impl Into<Operand>) -> Result<Tensor> {
-        self.scattered("scatter_add", axis, index, src.into(), true)
+        self.scattered("scatter_add", axis, index, src.into(), Combine::Add)
+    }
+
+    /// Like [`Tensor::scatter`], but merges `src` with what is there.
+    pub fn scatter_reduce(&self, axis: isize, index: &Tensor, src: impl Into<Operand>, how: Combine) -> Result<Tensor> {
+        self.scattered("scatter", axis, index, src.into(), how)
     }
 
     /// A copy with `source` added where [`Tensor::gather`] would read.

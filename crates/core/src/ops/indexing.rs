@@ -180,6 +180,17 @@ impl Resolved {
         order.insert_from_slice(axis, &covered);
         Ok(Gather { order, merged, axis, positions: flat.expect("there is an advanced item") })
     }
+
+    /// The view's elements with `value` stored in, or added to, those that the advanced items select.
+    fn updated(&self, value: Operand, add: bool) -> Result<Tensor> {
+        let Gather { order, merged, axis, positions } = self.gather()?;
+        let selected: Shape =
+            merged[..axis].iter().chain(positions.shape()).chain(&merged[axis + 1..]).copied().collect();
+        let updates = fitted(value, &selected, self.view.dtype())?;
+        let arranged = self.view.permuted(&order)?;
+        let updated = arranged.reshaped(&merged)?.put(axis, Selection::Slices, &positions, &updates, add)?;
+        updated.reshaped(arranged.shape())?.permuted(&inverse(&order))
+    }
 }
 
 /// `value` as `dtype`, repeated to `shape`. It may have surplus leading axes of size one.
@@ -223,13 +234,26 @@ impl Tensor {
                 }
                 _ => {}
             }
-            let Gather { order, merged, axis, positions } = resolved.gather()?;
-            let selected: Shape =
-                merged[..axis].iter().chain(positions.shape()).chain(&merged[axis + 1..]).copied().collect();
-            let updates = fitted(value, &selected, self.dtype())?;
-            let arranged = view.permuted(&order)?;
-            let updated = arranged.reshaped(&merged)?.put(axis, Selection::Slices, &positions, &updates, false)?;
-            view.write(&updated.reshaped(arranged.shape())?.permuted(&inverse(&order))?)
+            view.write(&resolved.updated(value, false)?)
+        })
+    }
+
+    /// A copy with `value` written to the elements that a subscript selects.
+    pub fn replaced(&self, items: &[Index], value: impl Into<Operand>) -> Result<Tensor> {
+        let result = self.copy()?;
+        result.set(items, value).map(|()| result)
+    }
+
+    /// A copy with `values` stored in, or added to, the elements that a subscript of tensors selects.
+    pub fn index_put(&self, indices: &[Tensor], values: impl Into<Operand>, add: bool) -> Result<Tensor> {
+        composite("index_put", || {
+            ensure!(!indices.is_empty(), Value, "'indices' must not be empty");
+            let item = |index: &Tensor| match index.dtype() {
+                DType::U8 => index.cast(DType::Bool).map(Index::Tensor),
+                _ => Ok(index.into()),
+            };
+            let items = indices.iter().map(item).collect::<Result<Vec<_>>>()?;
+            resolve(self, &items)?.updated(values.into(), add)?.reshaped(self.shape())
         })
     }
 

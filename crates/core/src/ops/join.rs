@@ -1,5 +1,7 @@
 //! Building a larger tensor from smaller ones.
 
+mod stacking;
+
 use rustspore_kernels::copy;
 
 use super::{composite, named, promote};

@@ -1,5 +1,7 @@
 //! Sorting, top-k and distinct elements.
 
+mod searching;
+
 use rustspore_kernels::sort::{self, MAX_LEN};
 use rustspore_kernels::unique;
 

@@ -1,6 +1,8 @@
 //! Ops that rearrange elements without copying them. A write through the result reaches the source.
 
+mod blocks;
 mod cutting;
+mod diagonals;
 
 use rustspore_kernels::{Strides, copy};
 use smallvec::smallvec;

@@ -1,9 +1,28 @@
 //! New tensors, copies and values.
 
-use rustspore_core::{DType, Operand, Scalar, Tensor};
+use rustspore_core::random::Draw;
+use rustspore_core::{DType, Operand, Result, Scalar, Tensor, ensure, ops};
 
-use crate::bind::bind;
+use crate::bind::{bind, done};
 use crate::convert::Ints;
+
+/// One more than the greatest integer up to which `dtype` holds them all, within 64 signed bits.
+fn end_of_integers(dtype: DType) -> i64 {
+    match dtype {
+        DType::Bool => 2,
+        DType::BF16 => (1 << 8) + 1,
+        DType::F16 => (1 << 11) + 1,
+        DType::F32 | DType::C64 => (1 << 24) + 1,
+        DType::F64 | DType::C128 => (1 << 53) + 1,
+        DType::I64 | DType::U64 => i64::MAX,
+        _ => 1 << (8 * dtype.size() - usize::from(dtype.is_signed())),
+    }
+}
+
+fn waiting_times(shape: &[usize], rate: f64, draw: Draw) -> Result<Tensor> {
+    ensure!(rate > 0.0, Value, "'lambd' must be positive, got {rate}");
+    draw.rand(shape, DType::F64)?.neg()?.log1p()?.div(-rate)
+}
 
 bind! {
     mod creation;
@@ -22,4 +41,15 @@ bind! {
     one_hot(indices: Tensor, depth: usize, on_value: Operand, off_value: Operand, axis: isize) =>
         indices.one_hot(depth, on_value, off_value, axis);
     @inner describe(input: Tensor) => input.describe();
+    cosine_window(window_length: usize, periodic: bool, weights: Vec<f64>, dtype: DType) =>
+        Tensor::cosine_window(window_length, periodic, &weights, dtype);
+    bartlett_window(window_length: usize, periodic: bool, dtype: DType) => Tensor::bartlett_window(window_length, periodic, dtype);
+    kaiser_window(window_length: usize, periodic: bool, beta: f64, dtype: DType) => Tensor::kaiser_window(window_length, periodic, beta, dtype);
+    @inner integers_end(dtype: DType) => done(end_of_integers(dtype));
+    exponential(size: Ints<usize>, lambd: f64, seed: Draw) => waiting_times(&size, lambd, seed);
+    combinations(input: Tensor, r: usize, with_replacement: bool) => input.combinations(r, with_replacement);
+    @inner spaced(start: Operand, stop: Operand, num: usize, endpoint: bool, base: Option<Operand>, dtype: DType) => {
+        let line = Tensor::spaced(start, stop, num, endpoint)?;
+        if let Some(base) = base { ops::pow(base, line)? } else { line }.cast(dtype)
+    };
 }

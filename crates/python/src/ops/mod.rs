@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod creation;
+mod diagonals;
 mod indexing;
 mod layers;
 mod matrix;
@@ -14,6 +15,7 @@ use pyo3::prelude::*;
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     arithmetic::register(module)?;
     creation::register(module)?;
+    diagonals::register(module)?;
     indexing::register(module)?;
     layers::register(module)?;
     matrix::register(module)?;

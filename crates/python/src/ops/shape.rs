@@ -1,10 +1,11 @@
 //! Views, and joining tensors.
 
+use pyo3::types::PyAnyMethods;
 use rustspore_core::check::Tuple;
 use rustspore_core::{Operand, Result, Tensor, ensure, fail, ops};
 
 use crate::bind::{bind, done};
-use crate::convert::Ints;
+use crate::convert::{Ints, from_python};
 
 /// `widths` holds the pair for the last axis first.
 fn padded(x: &Tensor, widths: &[isize], mode: &str, value: Option<Operand>) -> Result<Tensor> {
@@ -24,6 +25,24 @@ fn padded(x: &Tensor, widths: &[isize], mode: &str, value: Option<Operand>) -> R
 fn is_cartesian(indexing: &str) -> Result<bool> {
     ensure!(matches!(indexing, "xy" | "ij"), Value, "'indexing' must be 'xy' or 'ij', got '{indexing}'");
     Ok(indexing == "xy")
+}
+
+/// One size serves every axis.
+fn blocks(sizes: &[usize], axes: usize) -> Vec<usize> {
+    sizes.repeat(if sizes.len() == 1 { axes } else { 1 })
+}
+
+/// How many pieces to cut, or where.
+enum Cuts {
+    Count(usize),
+    At(Ints<isize>),
+}
+
+from_python! {
+    Cuts, "Ints", |object| Ok(match object.len() {
+        Ok(_) => Ints::from_python(object)?.map(Cuts::At),
+        Err(_) => usize::from_python(object)?.map(Cuts::Count),
+    });
 }
 
 bind! {
@@ -60,4 +79,21 @@ bind! {
     @inner pad_mirrored(input: Tensor, paddings: Vec<[isize; 2]>, symmetric: bool) =>
         if symmetric { input.pad_symmetric(&paddings) } else { input.pad_reflect(&paddings) };
     meshgrid(inputs: Vec<Tensor>, indexing: String) => Tensor::meshgrid(&inputs, is_cartesian(&indexing)?);
+    at_least(input: Tensor, rank: usize) => input.at_least(rank);
+    @inner concat_at_least(tensors: Vec<Tensor>, rank: usize, axis: isize) => Tensor::concat_at_least(&tensors, rank, axis);
+    column_stack(tensors: Vec<Tensor>) => Tensor::column_stack(&tensors);
+    broadcast_arrays(args: Vec<Tensor>) => Tensor::broadcast_together(&args);
+    @inner with_leading_axes(input: Tensor, ndmin: usize) => input.with_leading_axes(ndmin);
+    resize(input: Tensor, new_shape: Ints<usize>) => input.resized(&new_shape);
+    tensor_split(input: Tensor, indices_or_sections: Cuts, axis: isize) => match indices_or_sections {
+        Cuts::Count(count) => input.split_into(count, axis),
+        Cuts::At(positions) => input.split_at(&positions, axis),
+    };
+    rot90(input: Tensor, k: isize, dims: [isize; 2]) => input.rot90(k, dims);
+    space_to_batch_nd(input_x: Tensor, block_size: Ints<usize>, paddings: Vec<[usize; 2]>) =>
+        input_x.space_to_batch(&blocks(&block_size, paddings.len()), &paddings);
+    batch_to_space_nd(input_x: Tensor, block_shape: Ints<usize>, crops: Vec<[usize; 2]>) =>
+        input_x.batch_to_space(&blocks(&block_shape, crops.len()), &crops);
+    @inner space_to_depth(x: Tensor, block_size: usize) => x.space_to_depth(block_size);
+    @inner depth_to_space(x: Tensor, block_size: usize) => x.depth_to_space(block_size);
 }

@@ -1,6 +1,6 @@
 //! Sorting, top-k and distinct elements.
 
-use rustspore_core::{DType, Result, Tensor};
+use rustspore_core::{DType, Operand, Result, Tensor, check};
 
 use crate::bind::bind;
 
@@ -12,6 +12,16 @@ fn with_details(x: &Tensor, sorted: bool, inverse: bool, counts: bool, axis: Opt
     Ok([Some(values), inverse.then_some(positions), counts].into_iter().flatten().collect())
 }
 
+fn chosen(results: [Tensor; 3], wanted: [bool; 3]) -> Vec<Tensor> {
+    results.into_iter().zip(wanted).filter_map(|(result, wanted)| wanted.then_some(result)).collect()
+}
+
+fn arranged(sequence: Tensor, sorter: Option<Tensor>) -> Result<Tensor> {
+    let Some(sorter) = sorter else { return Ok(sequence) };
+    check::has_shape("sorter", &sorter, sequence.shape())?;
+    sequence.gather_elements(-1, &sorter)
+}
+
 bind! {
     mod sorting;
     sort(input: Tensor, axis: isize, descending: bool) => input.sort(axis, descending);
@@ -20,4 +30,8 @@ bind! {
     unique(input: Tensor) => input.unique(false, None, if input.dtype() == DType::I64 { DType::I64 } else { DType::I32 });
     @inner distinct(input: Tensor, sorted: bool, return_inverse: bool, return_counts: bool, dim: Option<isize>) =>
         with_details(&input, sorted, return_inverse, return_counts, dim);
+    searchsorted(sorted_sequence: Tensor, values: Operand, right: bool, sorter: Option<Tensor>, dtype: DType) =>
+        arranged(sorted_sequence, sorter)?.searchsorted(values, right)?.cast(dtype);
+    unique_consecutive(input: Tensor, return_inverse: bool, return_counts: bool, dim: Option<isize>) =>
+        input.unique_consecutive(dim).map(|all| chosen(all, [true, return_inverse, return_counts]));
 }

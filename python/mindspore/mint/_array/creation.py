@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from mindspore._functions.creation import arange, eye, full, full_like, ones_like, zeros_like
 from mindspore._functions.methods import check_device
-from mindspore._native import Float32, arithmetic, creation
+from mindspore._native import Float32, creation
 
 if TYPE_CHECKING:
     from mindspore._native import Ints, Operand, Tensor, Type
@@ -43,7 +43,7 @@ def empty_like(
 
 def linspace(start: Operand, end: Operand, steps: int, *, dtype: Type | None = None) -> Tensor:
     """`steps` evenly spaced numbers from `start` to `end`, both included; by default float32."""
-    return arithmetic.cast(creation.linspace(start, end, steps), Float32 if dtype is None else dtype)
+    return creation.spaced(start, end, steps, True, None, Float32 if dtype is None else dtype)
 
 
 def clone(input: Tensor) -> Tensor:

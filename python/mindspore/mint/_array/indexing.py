@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from mindspore._functions.indexing import masked_select, nonzero
-from mindspore._native import Int64, arithmetic, indexing, sorting
+from mindspore._functions.array_methods import index_added as index_add
+from mindspore._functions.indexing import masked_select, nonzero, searchsorted, unique_consecutive
+from mindspore._native import Int64, arithmetic, diagonals, indexing, sorting
 
 if TYPE_CHECKING:
     from mindspore._native import Operand, Tensor
 
 __all__ = [
-    "argsort", "gather", "index_add", "index_select", "masked_select", "nonzero", "scatter", "scatter_add", "sort",
-    "topk", "unique", "where",
+    "argsort", "diag", "gather", "index_add", "index_select", "masked_select", "nonzero", "scatter", "scatter_add",
+    "searchsorted", "select", "sort", "topk", "unique", "unique_consecutive", "where",
 ]  # fmt: skip
 
 
@@ -26,9 +27,14 @@ def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
     return indexing.index_select(input, dim, index)
 
 
-def index_add(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Operand = 1) -> Tensor:
-    """A copy with `alpha * source` added to the slices at `index`."""
-    return indexing.index_add(input, dim, index, arithmetic.mul(source, alpha))
+def select(input: Tensor, dim: int, index: int) -> Tensor:
+    """A view of position `index` of `dim`, without that axis."""
+    return indexing.select(input, dim, index)
+
+
+def diag(input: Tensor, diagonal: int = 0) -> Tensor:
+    """A matrix with a vector on one diagonal, or that diagonal of a matrix."""
+    return diagonals.diag(input, diagonal)
 
 
 def scatter(input: Tensor, dim: int, index: Tensor, src: Operand) -> Tensor:

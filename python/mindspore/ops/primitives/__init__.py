@@ -1,6 +1,9 @@
 """Operator classes for element-wise, reduction, shape, creation, indexing and matrix ops."""
 
+from mindspore.ops.primitives.arrangement import *
 from mindspore.ops.primitives.array import *
 from mindspore.ops.primitives.base import *
+from mindspore.ops.primitives.math import *
 from mindspore.ops.primitives.plain import *
 from mindspore.ops.primitives.reduction import *
+from mindspore.ops.primitives.scatters import *

@@ -1,5 +1,6 @@
 //! Building a larger tensor from smaller ones.
 
+mod numeric;
 mod stacking;
 
 use rustspore_kernels::copy;

@@ -6,6 +6,7 @@ mod diagonals;
 mod indexing;
 mod layers;
 mod matrix;
+mod numeric;
 mod reduction;
 mod shape;
 mod sorting;
@@ -19,6 +20,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     indexing::register(module)?;
     layers::register(module)?;
     matrix::register(module)?;
+    numeric::register(module)?;
     reduction::register(module)?;
     shape::register(module)?;
     sorting::register(module)

@@ -1,0 +1,279 @@
+"""Element-wise functions and products."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from mindspore._functions import matrix as _matrix
+from mindspore._native import arithmetic, matrix, numeric, shape
+from mindspore.numpy._dtypes import asarray, converted, operand
+
+if TYPE_CHECKING:
+    from mindspore._native import Tensor
+
+__all__ = [
+    "abs",
+    "absolute",
+    "add",
+    "arccos",
+    "arccosh",
+    "arcsin",
+    "arcsinh",
+    "arctan",
+    "arctan2",
+    "arctanh",
+    "around",
+    "array_equal",
+    "bitwise_and",
+    "bitwise_or",
+    "bitwise_xor",
+    "cbrt",
+    "ceil",
+    "clip",
+    "copysign",
+    "cos",
+    "cosh",
+    "deg2rad",
+    "divide",
+    "divmod",
+    "dot",
+    "equal",
+    "exp",
+    "exp2",
+    "expm1",
+    "fix",
+    "float_power",
+    "floor",
+    "floor_divide",
+    "fmod",
+    "gcd",
+    "greater",
+    "greater_equal",
+    "heaviside",
+    "hypot",
+    "inner",
+    "interp",
+    "invert",
+    "isclose",
+    "isfinite",
+    "isinf",
+    "isnan",
+    "isneginf",
+    "isposinf",
+    "kron",
+    "lcm",
+    "less",
+    "less_equal",
+    "log",
+    "log1p",
+    "log2",
+    "log10",
+    "logaddexp",
+    "logaddexp2",
+    "logical_and",
+    "logical_not",
+    "logical_or",
+    "logical_xor",
+    "matmul",
+    "matrix_power",
+    "maximum",
+    "minimum",
+    "mod",
+    "multiply",
+    "negative",
+    "not_equal",
+    "outer",
+    "polyval",
+    "positive",
+    "power",
+    "rad2deg",
+    "radians",
+    "reciprocal",
+    "remainder",
+    "rint",
+    "sign",
+    "signbit",
+    "sin",
+    "sinh",
+    "sqrt",
+    "square",
+    "subtract",
+    "tan",
+    "tanh",
+    "tensordot",
+    "true_divide",
+    "trunc",
+]  # fmt: skip
+
+
+def _unary(name: str, function: Callable[[Tensor], Tensor]) -> Callable[..., Tensor]:
+    def ufunc(x: Any, dtype: Any = None) -> Tensor:
+        return converted(function(asarray(x)), dtype)
+
+    ufunc.__name__ = ufunc.__qualname__ = name
+    ufunc.__doc__ = f"NumPy's `{name}` of each element, converted to `dtype` if that is given."
+    return ufunc
+
+
+def _binary(name: str, function: Callable[[Any, Any], Tensor]) -> Callable[..., Tensor]:
+    def ufunc(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
+        return converted(function(asarray(x1) if isinstance(x2, int | float) else operand(x1), operand(x2)), dtype)
+
+    ufunc.__name__ = ufunc.__qualname__ = name
+    ufunc.__doc__ = f"NumPy's `{name}` of each pair of elements, converted to `dtype` if that is given."
+    return ufunc
+
+
+absolute = _unary("absolute", arithmetic.abs)
+abs = _unary("abs", arithmetic.abs)
+arccos = _unary("arccos", arithmetic.acos)
+arccosh = _unary("arccosh", arithmetic.acosh)
+arcsin = _unary("arcsin", arithmetic.asin)
+arcsinh = _unary("arcsinh", arithmetic.asinh)
+arctan = _unary("arctan", arithmetic.atan)
+arctanh = _unary("arctanh", arithmetic.atanh)
+ceil = _unary("ceil", arithmetic.ceil)
+cos = _unary("cos", arithmetic.cos)
+cosh = _unary("cosh", arithmetic.cosh)
+deg2rad = _unary("deg2rad", arithmetic.deg2rad)
+exp = _unary("exp", arithmetic.exp)
+exp2 = _unary("exp2", arithmetic.exp2)
+expm1 = _unary("expm1", arithmetic.expm1)
+fix = _unary("fix", arithmetic.trunc)
+floor = _unary("floor", arithmetic.floor)
+invert = _unary("invert", arithmetic.bitwise_not)
+isfinite = _unary("isfinite", arithmetic.isfinite)
+isinf = _unary("isinf", arithmetic.isinf)
+isnan = _unary("isnan", arithmetic.isnan)
+isneginf = _unary("isneginf", arithmetic.isneginf)
+isposinf = _unary("isposinf", arithmetic.isposinf)
+log = _unary("log", arithmetic.log)
+log10 = _unary("log10", arithmetic.log10)
+log1p = _unary("log1p", arithmetic.log1p)
+log2 = _unary("log2", arithmetic.log2)
+logical_not = _unary("logical_not", arithmetic.logical_not)
+negative = _unary("negative", arithmetic.neg)
+positive = _unary("positive", arithmetic.positive)
+rad2deg = _unary("rad2deg", arithmetic.rad2deg)
+radians = _unary("radians", arithmetic.deg2rad)
+reciprocal = _unary("reciprocal", arithmetic.reciprocal)
+rint = _unary("rint", arithmetic.round)
+sign = _unary("sign", arithmetic.sign)
+signbit = _unary("signbit", arithmetic.signbit)
+sin = _unary("sin", arithmetic.sin)
+sinh = _unary("sinh", arithmetic.sinh)
+sqrt = _unary("sqrt", arithmetic.sqrt)
+square = _unary("square", arithmetic.square)
+tan = _unary("tan", arithmetic.tan)
+tanh = _unary("tanh", arithmetic.tanh)
+trunc = _unary("trunc", arithmetic.trunc)
+add = _binary("add", arithmetic.add)
+arctan2 = _binary("arctan2", arithmetic.atan2)
+bitwise_and = _binary("bitwise_and", arithmetic.bitwise_and)
+bitwise_or = _binary("bitwise_or", arithmetic.bitwise_or)
+bitwise_xor = _binary("bitwise_xor", arithmetic.bitwise_xor)
+copysign = _binary("copysign", arithmetic.copysign)
+divide = _binary("divide", arithmetic.div)
+equal = _binary("equal", arithmetic.eq)
+float_power = _binary("float_power", arithmetic.float_power)
+floor_divide = _binary("floor_divide", arithmetic.floor_div)
+fmod = _binary("fmod", arithmetic.fmod)
+gcd = _binary("gcd", arithmetic.gcd)
+greater = _binary("greater", arithmetic.gt)
+greater_equal = _binary("greater_equal", arithmetic.ge)
+heaviside = _binary("heaviside", arithmetic.heaviside)
+hypot = _binary("hypot", arithmetic.hypot)
+lcm = _binary("lcm", arithmetic.lcm)
+less = _binary("less", arithmetic.lt)
+less_equal = _binary("less_equal", arithmetic.le)
+logaddexp = _binary("logaddexp", arithmetic.logaddexp)
+logaddexp2 = _binary("logaddexp2", arithmetic.logaddexp2)
+logical_and = _binary("logical_and", arithmetic.logical_and)
+logical_or = _binary("logical_or", arithmetic.logical_or)
+logical_xor = _binary("logical_xor", arithmetic.logical_xor)
+maximum = _binary("maximum", arithmetic.maximum)
+minimum = _binary("minimum", arithmetic.minimum)
+mod = _binary("mod", arithmetic.remainder)
+multiply = _binary("multiply", arithmetic.mul)
+not_equal = _binary("not_equal", arithmetic.ne)
+power = _binary("power", arithmetic.pow)
+remainder = _binary("remainder", arithmetic.remainder)
+subtract = _binary("subtract", arithmetic.sub)
+true_divide = _binary("true_divide", arithmetic.div)
+cbrt = _unary("cbrt", numeric.cbrt)
+
+
+def divmod(x1: Any, x2: Any, dtype: Any = None) -> tuple[Tensor, Tensor]:
+    """`floor_divide` and `remainder`."""
+    return floor_divide(x1, x2, dtype), remainder(x1, x2, dtype)
+
+
+def around(a: Any, decimals: int = 0) -> Tensor:
+    """Rounds to `decimals` places, and halves to even."""
+    return arithmetic.round_to(asarray(a), decimals)
+
+
+def clip(x: Any, xmin: Any, xmax: Any, dtype: Any = None) -> Tensor:
+    """Limits the elements to the bounds that are not None."""
+    low, high = (None if bound is None else operand(bound) for bound in (xmin, xmax))
+    return converted(arithmetic.clamp(asarray(x), low, high), dtype)
+
+
+def isclose(a: Any, b: Any, rtol: Any = 1e-05, atol: Any = 1e-08, equal_nan: bool = False) -> Tensor:
+    """Whether each pair of elements differs by at most `atol + rtol * abs(b)`."""
+    return arithmetic.isclose(asarray(a), asarray(b), rtol, atol, equal_nan)
+
+
+def array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> Tensor:
+    """Whether the shapes and the elements are equal."""
+    a, b = asarray(a1), asarray(a2)
+    if a.shape != b.shape:
+        return asarray(False)
+    return (logical_or(a == b, logical_and(a != a, b != b)) if equal_nan else a == b).all()
+
+
+def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Tensor:
+    """The line through the points `(xp, fp)` at `x`; beyond them, `left` and `right`, or else level."""
+    return numeric.interp(asarray(x), asarray(xp), asarray(fp), left, right)
+
+
+def polyval(p: Any, x: Any) -> Tensor:
+    """The polynomial with the coefficients `p`, the highest first, at `x`."""
+    return numeric.polyval(asarray(p), asarray(x))
+
+
+def matmul(x1: Any, x2: Any, dtype: Any = None) -> Tensor:
+    """The products of the matrices in the last two axes."""
+    return converted(_matrix.matmul(asarray(x1), asarray(x2)), dtype)
+
+
+def dot(a: Any, b: Any) -> Tensor:
+    """Sums the products over the last axis of `a` and the second last, or only, axis of `b`."""
+    a, b = asarray(a), asarray(b)
+    return multiply(a, b) if 0 in (a.ndim, b.ndim) else tensordot(a, b, ((-1,), (max(b.ndim - 2, 0),)))
+
+
+def inner(a: Any, b: Any) -> Tensor:
+    """Sums the products over the last axis of both."""
+    return matrix.inner(asarray(a), asarray(b))
+
+
+def outer(a: Any, b: Any) -> Tensor:
+    """The product of every pair of elements, as a matrix."""
+    return matrix.outer(shape.reshape(asarray(a), -1), shape.reshape(asarray(b), -1))
+
+
+def kron(a: Any, b: Any) -> Tensor:
+    """The Kronecker product."""
+    return matrix.kron(asarray(a), asarray(b))
+
+
+def tensordot(a: Any, b: Any, axes: Any = 2) -> Tensor:
+    """Sums the products over pairs of axes, or over that many last axes of `a` and first of `b`."""
+    return matrix.tensor_dot(asarray(a), asarray(b), axes)
+
+
+def matrix_power(a: Any, n: int) -> Tensor:
+    """Square matrices to a power that is not negative."""
+    return numeric.matrix_power(asarray(a), n)

@@ -1,0 +1,231 @@
+"""New tensors of constants, ranges and random numbers."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from mindspore._native import Float32, Int32, creation, diagonals, matrix, random
+from mindspore._native import shape as _shape
+from mindspore.numpy._dtypes import as_dtype, asarray, operand, result_type
+
+if TYPE_CHECKING:
+    from mindspore._native import Tensor
+
+__all__ = [
+    "arange", "array", "array_str", "asfarray", "bartlett", "blackman", "copy", "diag", "diag_indices", "diagflat",
+    "empty", "empty_like", "eye", "full", "full_like", "hamming", "hanning", "identity", "indices", "ix_", "linspace",
+    "logspace", "meshgrid", "ones", "ones_like", "rand", "randint", "randn", "tri", "tril", "tril_indices",
+    "tril_indices_from", "triu", "triu_indices", "triu_indices_from", "vander", "zeros", "zeros_like",
+]  # fmt: skip
+
+
+def array(obj: Any, dtype: Any = None, copy: bool = True, ndmin: int = 0) -> Tensor:
+    """`obj` as a tensor with at least `ndmin` axes."""
+    x = _shape.with_leading_axes(asarray(obj, dtype), ndmin)
+    return creation.copy(x) if copy else x
+
+
+def asfarray(a: Any, dtype: Any = Float32) -> Tensor:
+    """`a` as a tensor of floats: of `dtype`, if that is such a type."""
+    return asarray(a, dtype if as_dtype(dtype).is_floating_point else Float32)
+
+
+def copy(a: Any) -> Tensor:
+    """An independent copy."""
+    return creation.copy(asarray(a))
+
+
+def array_str(a: Any) -> str:
+    """The elements as text."""
+    return str(asarray(a))
+
+
+def zeros(shape: Any, dtype: Any = Float32) -> Tensor:
+    """A tensor of zeros."""
+    return creation.zeros(shape, as_dtype(dtype))
+
+
+def ones(shape: Any, dtype: Any = Float32) -> Tensor:
+    """A tensor of ones."""
+    return creation.ones(shape, as_dtype(dtype))
+
+
+def empty(shape: Any, dtype: Any = Float32) -> Tensor:
+    """A tensor whose elements are yet to be written. Until then they are zeros."""
+    return zeros(shape, dtype)
+
+
+def full(shape: Any, fill_value: Any, dtype: Any = None) -> Tensor:
+    """A tensor of `fill_value`, which broadcasts."""
+    return creation.full(shape, asarray(fill_value, dtype), None)
+
+
+def full_like(a: Any, fill_value: Any, dtype: Any = None, shape: Any = None) -> Tensor:
+    """`full`, by default in the dtype and shape of `a`."""
+    like = asarray(a)
+    return full(like.shape if shape is None else shape, fill_value, like.dtype if dtype is None else dtype)
+
+
+def zeros_like(a: Any, dtype: Any = None, shape: Any = None) -> Tensor:
+    """`full_like` with zeros."""
+    return full_like(a, 0, dtype, shape)
+
+
+def ones_like(a: Any, dtype: Any = None, shape: Any = None) -> Tensor:
+    """`full_like` with ones."""
+    return full_like(a, 1, dtype, shape)
+
+
+def empty_like(prototype: Any, dtype: Any = None, shape: Any = None) -> Tensor:
+    """`empty`, by default in the dtype and shape of `prototype`."""
+    return full_like(prototype, 0, dtype, shape)
+
+
+def arange(start: Any, stop: Any = None, step: Any = None, dtype: Any = None) -> Tensor:
+    """The numbers from `start` up to, but without, `stop`. With one argument, from zero up to that."""
+    bounds = (0, start) if stop is None else (start, stop)
+    wanted = result_type(*bounds, step or 1) if dtype is None else as_dtype(dtype)
+    return creation.arange(bounds[0], bounds[1], 1 if step is None else step, wanted)
+
+
+def linspace(
+    start: Any, stop: Any, num: int = 50, endpoint: bool = True, retstep: bool = False, dtype: Any = None, axis: Any = 0
+) -> Any:
+    """`num` evenly spaced values along `axis`; with `retstep`, their spacing too."""
+    first, last, intervals = operand(start), operand(stop), num - endpoint
+    line = _shape.movedim(creation.spaced(first, last, num, endpoint, None, as_dtype(dtype)), 0, axis)
+    return (line, asarray((last - first) / (intervals if intervals > 0 else float("nan")))) if retstep else line
+
+
+def logspace(
+    start: Any, stop: Any, num: int = 50, endpoint: bool = True, base: Any = 10.0, dtype: Any = None, axis: Any = 0
+) -> Tensor:
+    """`base` to the powers that `linspace` gives."""
+    return _shape.movedim(creation.spaced(operand(start), operand(stop), num, endpoint, base, as_dtype(dtype)), 0, axis)
+
+
+def eye(N: int, M: Any = None, k: int = 0, dtype: Any = Float32) -> Tensor:
+    """Ones on diagonal `k` and zeros elsewhere."""
+    return diagonals.eye(N, N if M is None else M, k, as_dtype(dtype))
+
+
+def identity(n: int, dtype: Any = Float32) -> Tensor:
+    """The identity matrix."""
+    return eye(n, dtype=dtype)
+
+
+def tri(N: int, M: Any = None, k: int = 0, dtype: Any = Float32) -> Tensor:
+    """Ones on diagonal `k` and below it, and zeros above."""
+    return diagonals.tri(N, N if M is None else M, k, as_dtype(dtype))
+
+
+def tril(m: Any, k: int = 0) -> Tensor:
+    """Zeroes the elements above diagonal `k`."""
+    return matrix.tril(asarray(m), k)
+
+
+def triu(m: Any, k: int = 0) -> Tensor:
+    """Zeroes the elements below diagonal `k`."""
+    return matrix.triu(asarray(m), k)
+
+
+def diag(v: Any, k: int = 0) -> Tensor:
+    """A matrix with a vector on diagonal `k`, or that diagonal of a matrix."""
+    return diagonals.diag(asarray(v), k)
+
+
+def diagflat(v: Any, k: int = 0) -> Tensor:
+    """A matrix with all the elements on diagonal `k`."""
+    return diagonals.diag(_shape.reshape(asarray(v), -1), k)
+
+
+def diag_indices(n: int, ndim: int = 2) -> tuple[Tensor, ...]:
+    """The subscript of the main diagonal."""
+    return tuple(arange(n) for _ in range(ndim))
+
+
+def tril_indices(n: int, k: int = 0, m: Any = None) -> tuple[Tensor, ...]:
+    """The subscript of the elements that `tril` keeps."""
+    return _shape.unstack(diagonals.tril_indices(n, n if m is None else m, k, Int32), 0)
+
+
+def triu_indices(n: int, k: int = 0, m: Any = None) -> tuple[Tensor, ...]:
+    """The subscript of the elements that `triu` keeps."""
+    return _shape.unstack(diagonals.triu_indices(n, n if m is None else m, k, Int32), 0)
+
+
+def tril_indices_from(arr: Any, k: int = 0) -> tuple[Tensor, ...]:
+    """`tril_indices` for the shape of a matrix."""
+    rows, columns = asarray(arr).shape
+    return tril_indices(rows, k, columns)
+
+
+def triu_indices_from(arr: Any, k: int = 0) -> tuple[Tensor, ...]:
+    """`triu_indices` for the shape of a matrix."""
+    rows, columns = asarray(arr).shape
+    return triu_indices(rows, k, columns)
+
+
+def meshgrid(*xi: Any, sparse: bool = False, indexing: str = "xy") -> tuple[Tensor, ...]:
+    """Coordinate grids from vectors. Sparse ones have size one along the axes of the others."""
+    grids = _shape.meshgrid([_shape.reshape(asarray(x), -1) for x in xi], indexing)
+    if not sparse:
+        return grids
+    axes = [1, 0, *range(2, len(xi))] if indexing == "xy" and len(xi) > 1 else range(len(xi))
+    return tuple(
+        grid[tuple(slice(None if i == axis else 1) for i in range(len(xi)))]
+        for grid, axis in zip(grids, axes, strict=True)
+    )
+
+
+def ix_(*args: Any) -> tuple[Tensor, ...]:
+    """The subscript that selects every combination of the positions in the vectors."""
+    return meshgrid(*args, sparse=True, indexing="ij")
+
+
+def indices(dimensions: Any, dtype: Any = Int32, sparse: bool = False) -> Any:
+    """For each axis of a shape, the position of every element along it."""
+    grids = meshgrid(*(arange(size, dtype=dtype) for size in dimensions), sparse=sparse, indexing="ij")
+    return grids if sparse else _shape.stack(grids, 0)
+
+
+def vander(x: Any, N: Any = None, increasing: bool = False) -> Tensor:
+    """The powers of a vector, as columns."""
+    powers = matrix.vander(asarray(x), N)
+    return _shape.flip(powers, 1) if increasing else powers
+
+
+def bartlett(M: Any) -> Tensor:
+    """The triangular window."""
+    return creation.bartlett_window(max(M, 0), False, Float32)
+
+
+def blackman(M: Any) -> Tensor:
+    """Blackman's window."""
+    return creation.cosine_window(max(M, 0), False, (0.42, 0.5, 0.08), Float32)
+
+
+def hamming(M: Any) -> Tensor:
+    """Hamming's window."""
+    return creation.cosine_window(max(M, 0), False, (0.54, 0.46), Float32)
+
+
+def hanning(M: Any) -> Tensor:
+    """The raised cosine window."""
+    return creation.cosine_window(max(M, 0), False, (0.5, 0.5), Float32)
+
+
+def rand(*shape: Any, dtype: Any = Float32) -> Tensor:
+    """Uniform in `[0, 1)`."""
+    return random.rand(shape[0] if len(shape) == 1 else shape, as_dtype(dtype), None)
+
+
+def randn(*shape: Any, dtype: Any = Float32) -> Tensor:
+    """Standard normal."""
+    return random.randn(shape[0] if len(shape) == 1 else shape, as_dtype(dtype), None)
+
+
+def randint(minval: Any, maxval: Any = None, shape: Any = None, dtype: Any = Int32) -> Tensor:
+    """Integers from `minval` up to, but without, `maxval`. With one bound, from zero up to that."""
+    bounds = (0, minval) if maxval is None else (minval, maxval)
+    return random.randint(bounds[0], bounds[1], 1 if shape is None else shape, as_dtype(dtype), None)

@@ -1,0 +1,86 @@
+"""`mindspore.numpy` against NumPy."""
+
+import numpy as np
+import pytest
+
+import mindspore as ms
+import mindspore.numpy as mnp
+from mindspore.numpy import _arithmetic
+
+rng = np.random.default_rng(0)
+X, M, V = (rng.uniform(0.1, 0.9, shape).astype(np.float32) for shape in [(2, 4, 6), (4, 4), 4])
+N = rng.integers(1, 4, (4, 4)).astype(np.int32)
+GAPS = np.where(N == 2, np.nan, M).astype(np.float32)
+ON_INTEGERS = {"invert", "gcd", "lcm", "bitwise_and", "bitwise_or", "bitwise_xor"}
+UFUNCS = [name for name in _arithmetic.__all__ if "NumPy's" in getattr(mnp, name).__doc__]
+RENAMED = {
+    "sometrue": np.any,
+    "norm": np.linalg.norm,
+    "matrix_power": np.linalg.matrix_power,
+    "trapz": getattr(np, "trapezoid", None) or np.trapz,
+    "in1d": lambda a, b: np.isin(a, b).ravel(),
+}
+CALLS = [
+    ("array asarray copy zeros_like ones_like ravel transpose squeeze flip flipud fliplr rot90 diagonal size", X),
+    ("sum mean average var std amax amin argmax argmin ptp sometrue count_nonzero norm trace cumsum cumprod", X),
+    ("sum mean average var std amax amin argmax argmin ptp cumsum cumprod diff around", N, 1),
+    ("nansum nanmean nanmax nanmin nanvar nanstd nancumsum", GAPS, 0),
+    ("atleast_1d atleast_2d atleast_3d diag diagflat vander trapz argwhere", V),
+    (
+        "tril triu diag roll tile repeat expand_dims full_like matrix_power tril_indices_from triu_indices_from",
+        M,
+        1,
+    ),
+    ("concatenate stack hstack vstack dstack column_stack", [M, N]),
+    ("split array_split hsplit vsplit dsplit", X, 2),
+    ("swapaxes moveaxis rollaxis", X, 2, 0),
+    ("zeros ones indices", (2, 3)),
+    ("arange eye identity tri diag_indices tril_indices triu_indices bartlett blackman hamming hanning", 5),
+    ("arange linspace logspace", -1, 2, 4),
+    ("dot inner outer kron matmul append broadcast_arrays divmod isclose array_equal polyval", V, M),
+    ("isin in1d setdiff1d", N, [3, 1]),
+    ("meshgrid ix_", [0, 1, 2], [3, 4]),
+    ("take take_along_axis", M, N, 1),
+    ("full", (2, 4), V),
+    ("reshape broadcast_to", V, (1, 4)),
+    ("expand_dims", M, (0, -1)),
+    ("matrix_power", M, 5),
+    ("tensordot", X, M, ((1,), (0,))),
+    ("choose", N, [M, V, V, M]),
+    ("where", N > 1, M, 0.5),
+    ("select", [N > 2, N > 1], [M, V], 7),
+    ("clip", M, 0.3, None),
+    ("average", M, 0, V),
+    ("searchsorted", np.sort(V), M, "right"),
+    ("interp", M, [0.2, 0.5, 0.7], [1, 4, 2], -1.0),
+    ("linspace", V, 3.0, 5, False, True),
+    ("diff", M, 2, 0, 1.0),
+]
+
+
+def assert_matches(got, wanted):
+    if isinstance(wanted, tuple | list):
+        for pair in zip(got, wanted, strict=True):
+            assert_matches(*pair)
+    else:
+        assert np.shape(got) == np.shape(wanted)
+        np.testing.assert_allclose(np.asarray(got, float), np.asarray(wanted, float), 2e-5, 1e-6)
+
+
+@pytest.mark.parametrize("name", UFUNCS)
+def test_element_wise_functions(name):
+    reference = getattr(np, name)
+    data = (N, N[0]) if name in ON_INTEGERS else (M + (name == "arccosh"), V)
+    arguments = data[: getattr(reference, "nin", 1)]
+    assert_matches(getattr(mnp, name)(*arguments), reference(*arguments))
+
+
+@pytest.mark.parametrize(("name", "arguments"), [(name, rest) for names, *rest in CALLS for name in names.split()])
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")  # NumPy warns of the column that is all NaN.
+def test_functions(name, arguments):
+    assert_matches(getattr(mnp, name)(*arguments), (RENAMED.get(name) or getattr(np, name))(*arguments))
+
+
+def test_defaults_are_32_bits_wide_unless_that_loses_an_integer():
+    made = [mnp.array([1.0]), mnp.array([1]), mnp.arange(3), mnp.arange(0.5), mnp.array([2**40]), mnp.ones(1, "int8")]
+    assert [x.dtype for x in made] == [ms.float32, ms.int32, ms.int32, ms.float32, ms.int64, ms.int8]

@@ -26,9 +26,28 @@ class ViewError(ValueError, TypeError):
     """The arguments of `Tensor.view` are not one shape."""
 
 
-def add(self: Tensor, other: Operand, *, alpha: Operand = 1) -> Tensor:
+def add(self: Tensor, other: Any, *, alpha: Operand = 1) -> Tensor:
     """`self + alpha * other`."""
-    return arithmetic.add_scaled(self, other, alpha)
+    return self + other if isinstance(other, list | tuple) and alpha == 1 else arithmetic.add_scaled(self, other, alpha)
+
+
+def remainder(self: Tensor, other: Any = None, *, divisor: Any = None) -> Tensor:
+    """The remainder of a division that rounds down."""
+    return arithmetic.remainder(self, divisor if other is None else other)
+
+
+def neural(name: str) -> Callable[..., Tensor]:
+    """The function of `ops.neural` as a method. That package needs Tensor, so it is imported late."""
+
+    def method(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        from mindspore.ops import neural
+
+        result: Tensor = getattr(neural, name)(self, *args, **kwargs)
+        return result
+
+    method.__name__ = method.__qualname__ = name
+    method.__doc__ = f"See `ops.{name}`."
+    return method
 
 
 def round(self: Tensor, decimals: int = 0) -> Tensor:
@@ -283,17 +302,36 @@ def prod(
     return reduction.prod(self, dim if axis is None else axis, keepdim or keep_dims, dtype)
 
 
+def _refuse_out(call: str, out: object) -> None:
+    if out is not None:
+        raise NotImplementedError(f"{call}: 'out' is not supported")
+
+
 def all(
-    self: Tensor, axis: Ints | None = None, keep_dims: bool = False, *, dim: Ints | None = None, keepdim: bool = False
+    self: Tensor,
+    axis: Ints | None = None,
+    keep_dims: bool = False,
+    *,
+    dim: Ints | None = None,
+    keepdim: bool = False,
+    out: None = None,
 ) -> Tensor:
-    """Whether every element is non-zero."""
+    """Whether every element is non-zero. NumPy passes `out`, which must be None."""
+    _refuse_out("all", out)
     return _reduction.all(self, axis if dim is None else dim, keepdim or keep_dims)
 
 
 def any(
-    self: Tensor, axis: Ints | None = None, keep_dims: bool = False, *, dim: Ints | None = None, keepdim: bool = False
+    self: Tensor,
+    axis: Ints | None = None,
+    keep_dims: bool = False,
+    *,
+    dim: Ints | None = None,
+    keepdim: bool = False,
+    out: None = None,
 ) -> Tensor:
-    """Whether any element is non-zero."""
+    """Whether any element is non-zero. NumPy passes `out`, which must be None."""
+    _refuse_out("any", out)
     return _reduction.any(self, axis if dim is None else dim, keepdim or keep_dims)
 
 
@@ -345,6 +383,9 @@ def std(
     return reduction.std(self, *_spread_arguments(axis, ddof, keepdims, dim, correction, keepdim))
 
 
+_ABSENT = object()
+
+
 def _extreme(located: Any, plain: Any, doc: str) -> Callable[..., Any]:
     def method(
         self: Tensor,
@@ -353,13 +394,14 @@ def _extreme(located: Any, plain: Any, doc: str) -> Callable[..., Any]:
         *,
         axis: Ints | None = None,
         keepdims: bool | None = None,
-        initial: Operand | None = None,
+        initial: Any = _ABSENT,
         where: Any = True,
         return_indices: bool | None = None,
     ) -> Any:
         where = None if where is True else where
         if return_indices is None:
-            return_indices = isinstance(dim, int) and keepdims is None and initial is None and where is None
+            return_indices = isinstance(dim, int) and keepdims is None and initial is _ABSENT and where is None
+        initial = None if initial is _ABSENT else initial
         function = located if return_indices else plain
         return function(self, dim if axis is None else axis, keepdims or keepdim, initial=initial, where=where)
 

@@ -83,7 +83,7 @@ class TensorMethods(MathMethods):
     greater_equal = elementwise.ge
     gt = elementwise.gt
     imag = elementwise.imag
-    inv = elementwise.reciprocal
+    inv = elementwise.inv
     invert = elementwise.invert
     bitwise_not = elementwise.invert
     isclose = elementwise.isclose
@@ -117,7 +117,7 @@ class TensorMethods(MathMethods):
     pow = elementwise.pow
     real = elementwise.real
     reciprocal = elementwise.reciprocal
-    remainder = elementwise.remainder
+    remainder = methods.remainder
     rsqrt = elementwise.rsqrt
     sign = elementwise.sign
     sin = elementwise.sin
@@ -284,6 +284,12 @@ class TensorMethods(MathMethods):
     view = methods.view
     view_as = methods.view_as
     where = methods.where
+
+    fold = methods.neural("fold")
+    hardshrink = methods.neural("hardshrink")
+    log_softmax = methods.neural("log_softmax")
+    random_categorical = methods.neural("random_categorical")
+    unfold = methods.neural("unfold")
 
     add_ = in_place.add_
     assign_value = in_place.assign_value

@@ -1,5 +1,7 @@
-"""The dtypes that NumPy lacks."""
+"""The NumPy types that NumPy itself lacks."""
 
-from ml_dtypes import bfloat16
+from mindspore.common import dtype
 
 __all__ = ["bfloat16"]
+
+bfloat16 = dtype.dtype_to_nptype(dtype.bfloat16)

@@ -134,6 +134,11 @@ class Tensor(TensorMethods):
 
     numpy = asnumpy
 
+    def set_dtype(self, dtype: Type) -> Type:
+        """Converts this tensor in place, and gives back the dtype."""
+        self._become(self.astype(dtype, False))
+        return self.dtype
+
     def item(self) -> Any:
         """The only element, as a Python number."""
         return creation.item(self)

@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use rustspore_kernels::index::{self, Fold};
+use rustspore_kernels::unique::{Fold, fold};
 
 use super::{CheckIndices, Selection, slices_shape};
 use crate::autodiff::{Grads, Saved, grads};
@@ -57,7 +57,7 @@ impl Primitive for FoldInto {
 
     fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
         let [base, positions, updates] = unpack(inputs);
-        one(index::fold(base, positions, updates, self.0)?)
+        one(fold(base, positions, updates, self.0)?)
     }
 
     fn keeps(&self) -> Keeps {

@@ -1,6 +1,6 @@
 //! Searching in sorted rows, and runs of equal elements.
 
-use rustspore_kernels::sort;
+use rustspore_kernels::unique::search;
 
 use crate::check::Tuple;
 use crate::ops::composite;
@@ -21,7 +21,7 @@ impl Primitive for Search {
 
     fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
         let [sorted, values] = unpack(inputs);
-        one(sort::search(sorted, values, self.right)?)
+        one(search(sorted, values, self.right)?)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Binary search in sorted rows.
 
-use super::{Keyed, with_keyed};
+use crate::sort::{Keyed, with_keyed};
 use crate::threads::{Shared, for_ranges};
 use crate::{Array, DType, Result};
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from mindspore import Parameter, Tensor, mint, ops
+from mindspore import Parameter, Tensor, mint, nn, ops
 
 RANDOM = np.random.default_rng(0)
 START, GRADIENTS = RANDOM.standard_normal(5), RANDOM.standard_normal((4, 5))
@@ -77,3 +77,16 @@ def test_in_place_activations_and_one_hot():
 def test_a_dropped_channel_is_zero_whatever_it_held(dropout, value):
     result = dropout(Tensor(np.full((8, 8, 1, 2), value, np.float32))).asnumpy()
     np.testing.assert_array_equal(np.unique(result), [0, value])
+
+
+def test_cubic_resizing_and_transposed_layers_give_recorded_values():
+    """MindSpore 2.10 gave these. Its cubic weights come from a table with steps of 1 / 1024."""
+    x = Tensor(np.arange(5, dtype=np.float32).reshape(1, 1, 1, 5) ** 2)
+    for result, expected in [
+        (ops.interpolate(x, (1, 7), mode="bicubic"), [-0.058, 0.36, 1.654, 4, 7.365, 12.417, 16.407]),
+        (ops.ResizeBicubic(True)(x, (1, 7)), [0, 0.352, 1.777, 4, 6.816, 11.757, 16]),
+        (ops.ResizeNearestNeighbor((1, 9), True)(x), [0, 1, 1, 4, 4, 9, 9, 16, 16]),
+        (nn.Conv1dTranspose(1, 1, 3, 2, weight_init=Tensor([[[1.0, 2, 3]]]))(x[0]), [0, 0, 1, 2, 7, 8, 21, 18, 43, 32]),
+        (nn.Conv2dTranspose(1, 1, 1, (1, 2), "valid", weight_init="ones")(x), [0, 0, 1, 0, 4, 0, 9, 0, 16, 0]),
+    ]:
+        np.testing.assert_allclose(result.asnumpy().ravel(), expected, atol=5e-3)

@@ -281,3 +281,12 @@ def test_a_generator_repeats_its_draws_from_a_state():
         assert ms.mint.rand(3, generator=generator).tolist() != first
         generator.set_state(state)
         assert (ms.mint.rand(3, generator=generator).tolist(), generator.initial_seed()) == (first, 5)
+
+
+def test_candidates_come_as_often_as_expected():
+    ms.set_seed(1)
+    true = Tensor([[0, 1, 2]])
+    drawn, expected, _ = ops.log_uniform_candidate_sampler(true, 3, 9000, False, 3)
+    np.testing.assert_allclose(expected.asnumpy()[0], 9000 * np.log([2, 3 / 2, 4 / 3]) / np.log(4), rtol=1e-6)
+    np.testing.assert_allclose(np.bincount(drawn.asnumpy()), expected.asnumpy()[0], rtol=0.1)
+    assert sorted(ops.uniform_candidate_sampler(true, 3, 2, True, 5, 0, True)[0].tolist()) == [3, 4]

@@ -121,6 +121,16 @@ def crop_and_resize(images, boxes, samples, size):
     return np.array([crop(box, images[sample]) for box, sample in zip(boxes, samples, strict=True)])
 
 
+def deformable(x, weight, offsets, kernel, stride, padding):
+    moves = offsets.reshape(len(x), 3, *kernel, *offsets.shape[2:])
+    i, j, rows, columns = np.indices(moves.shape[2:])
+    seen = np.zeros((*x.shape[:2], *moves.shape[2:]))
+    for n, c in np.ndindex(x.shape[:2]):
+        at = [rows * stride + i - padding + moves[n, 1], columns * stride + j - padding + moves[n, 0]]
+        seen[n, c] = ndimage.map_coordinates(x[n, c], at, order=1, mode="grid-constant") * moves[n, 2]
+    return np.einsum("ncijhw,ocij->nohw", seen, weight)
+
+
 def pixel_shuffle(x, r):
     out = np.zeros((len(x), x.shape[1] // r**2, x.shape[2] * r, x.shape[3] * r))
     for i, j in np.ndindex(r, r):
@@ -154,6 +164,14 @@ def rotary(x, cos, sin, mode):
 
 
 CASES = [
+    OpCase(
+        "deformable_conv2d",
+        [ops.deformable_conv2d],
+        deformable,
+        [Call(IMAGES, randn(2, 4, 2, 3), randn(3, 18, 3, 3), (2, 3), 2, 1)],
+        skip=BLENDS,
+        looseness=4,
+    ),
     OpCase(
         "conv3d",
         [F.conv3d],

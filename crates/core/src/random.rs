@@ -3,11 +3,15 @@
 //! Each tensor takes one [`Draw`], which alone decides its elements: they are the same captured or not, on any
 //! thread count and on any instruction set.
 
+mod candidates;
+
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use rustspore_kernels::random::{self as kernel, Stream};
+
+pub use candidates::Candidates;
 
 use crate::check::Tuple;
 use crate::ops::{composite, named, select};

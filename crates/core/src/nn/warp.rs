@@ -4,7 +4,7 @@ use super::activation::widened;
 use super::resize::{Interpolation, cubic_weights};
 use crate::check::Tuple;
 use crate::ops::gather::CheckIndices;
-use crate::ops::{composite, select, stack, sub};
+use crate::ops::{self, Sliding, composite, select, stack, sub};
 use crate::{Array, DType, Result, Tensor, check, ensure, fail};
 
 /// What lies beyond the edge of an image.
@@ -187,5 +187,55 @@ pub fn crop_and_resize(
         let range = CheckIndices { from_end: false, ..CheckIndices::new("crop_and_resize", "box_indices", shape[0]) };
         let crops = sampled(&images.cast(wide)?, &range.positions(samples)?.reshaped(&[samples.size(), 1, 1])?, &taps)?;
         select(&is_inside.unsqueeze(-1)?, crops, fill)
+    })
+}
+
+/// [`ops::conv2d`] in which each tap of each window is moved, and scaled. `offsets` has the shape
+/// (batch, 3 * `shares` * taps, rows, columns): the moves along the width, those along the height, and the factors,
+/// for each of `shares` equal runs of the channels.
+pub fn deformable_conv2d(
+    input: &Tensor,
+    weight: &Tensor,
+    offsets: &Tensor,
+    bias: Option<&Tensor>,
+    sliding: &Sliding,
+    [groups, shares]: [usize; 2],
+) -> Result<Tensor> {
+    widened("deformable_conv2d", input, |x| {
+        check::rank("x", x, 4)?;
+        check::rank("weight", weight, 4)?;
+        let (batch, channels, kernel) = (x.shape()[0], x.shape()[1], [weight.shape()[2], weight.shape()[3]]);
+        ensure!(
+            (1..=channels).contains(&shares) && channels.is_multiple_of(shares),
+            Value,
+            "'deformable_groups' must divide the {channels} channels, got {shares}"
+        );
+        ensure!(
+            weight.shape()[1].checked_mul(groups) == Some(channels),
+            Mismatch,
+            "'weight' must cover {channels} channels in {groups} group(s), got shape {}",
+            Tuple(weight.shape())
+        );
+        let window = sliding.over_shape(x.shape(), kernel)?;
+        let (count, [rows, columns]) = (kernel[0] * kernel[1], window.map(|slide| slide.output));
+        check::has_shape("offsets", offsets, &[batch, (3 * count).saturating_mul(shares), rows, columns])?;
+        let offsets = offsets.cast(x.dtype())?.reshaped(&[batch, 3, shares, kernel[0], kernel[1], rows, columns])?;
+        let taps = |axis: usize| {
+            let (slide, mut shape) = (window[axis], [1; 4]);
+            (shape[axis], shape[2 + axis]) = (slide.kernel, slide.output);
+            let places = Array::from_fn(&shape, |i| {
+                (i / slide.output * slide.dilation + i % slide.output * slide.stride) as f64 - slide.before as f64
+            })?;
+            let at = offsets.at(1, 1 - axis)?.add(Tensor::from_array(places)?.cast(x.dtype())?)?;
+            Line { len: slide.input, border: Border::Zeros, corners: true }.taps(&at, Interpolation::Linear)
+        };
+        let images =
+            x.reshaped(&[batch * shares, channels / shares, window[0].input, window[1].input])?.movedim(&[1], &[-1])?;
+        let samples = Tensor::iota(batch * shares)?.reshaped(&[batch, shares, 1, 1, 1, 1])?;
+        let seen = sampled(&images, &samples, &[taps(0)?, taps(1)?])?.mul(offsets.at(1, 2)?.unsqueeze(-1)?)?;
+        let seen = seen.movedim(&[-1], &[2])?.reshaped(&[batch, channels * count, rows, columns])?;
+        let weight = weight.cast(x.dtype())?.reshaped(&[weight.shape()[0], weight.shape()[1] * count, 1, 1])?;
+        let bias = bias.map(|bias| bias.cast(x.dtype())).transpose()?;
+        ops::conv2d(&seen, &weight, bias.as_ref(), &Sliding::default(), groups)
     })
 }

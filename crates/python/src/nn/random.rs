@@ -52,4 +52,6 @@ bind! {
     laplace(shape: Ints<usize>, mean: Operand, lambda_param: Operand, seed: Draw) => seed.laplace(&shape, mean, lambda_param);
     random_categorical(logits: Tensor, num_sample: usize, dtype: DType, seed: Draw) => seed.categorical(&logits, num_sample)?.cast(dtype);
     choice_with_mask(input_x: Tensor, count: usize, seed: Draw) => seed.choice_with_mask(&input_x, count);
+    candidate_sampler(true_classes: Tensor, num_sampled: usize, range_max: usize, log_uniform: bool, unique: bool, avoid_true: bool, seed: Draw) =>
+        seed.candidates(&true_classes, random::Candidates { count: num_sampled, classes: range_max, log_uniform, unique, avoid_true });
 }

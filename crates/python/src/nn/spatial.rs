@@ -68,4 +68,6 @@ bind! {
     affine_grid(theta: Tensor, size: Ints<usize>, align_corners: bool) => nn::affine_grid(&theta, &size, align_corners);
     crop_and_resize(image: Tensor, boxes: Tensor, box_indices: Tensor, crop_size: [usize; 2], method: Interpolation, extrapolation_value: f64) =>
         nn::crop_and_resize(&image, &boxes, &box_indices, crop_size, method, extrapolation_value);
+    deformable_conv2d(x: Tensor, weight: Tensor, offsets: Tensor, bias: Option<Tensor>, sliding: Sliding, groups: usize, deformable_groups: usize) =>
+        nn::deformable_conv2d(&x, &weight, &offsets, bias.as_ref(), &sliding, [groups, deformable_groups]);
 }

@@ -26,12 +26,13 @@ from mindspore.nn.layer.pooling import AdaptiveAvgPool2d, AdaptiveAvgPool3d, Max
 from mindspore.nn.layer.spatial import PixelShuffle
 from mindspore.ops.neural import _settings
 from mindspore.ops.neural._settings import Sizes
+from mindspore.ops.neural.resizing import Factors
 
 __all__ = [
     "AdaptiveAvgPool1d", "AdaptiveAvgPool2d", "AdaptiveAvgPool3d", "AdaptiveMaxPool1d", "AvgPool2d", "AvgPool3d",
     "ConstantPad1d", "ConstantPad2d", "ConstantPad3d", "Fold", "MaxUnpool2d", "PixelShuffle", "ReflectionPad1d",
     "ReflectionPad2d", "ReflectionPad3d", "ReplicationPad1d", "ReplicationPad2d", "ReplicationPad3d", "Unfold",
-    "Upsample", "ZeroPad1d", "ZeroPad2d", "ZeroPad3d",
+    "Upsample", "UpsamplingNearest2d", "ZeroPad1d", "ZeroPad2d", "ZeroPad3d",
 ]  # fmt: skip
 
 
@@ -97,6 +98,13 @@ class Upsample(spatial.Upsample):
         return functional.interpolate(
             input, self.size, self.scale_factor, self.mode, self.align_corners, self.recompute_scale_factor
         )
+
+
+class UpsamplingNearest2d(Upsample):
+    """Upsample in the mode "nearest"."""
+
+    def __init__(self, size: Sizes | None = None, scale_factor: Factors | None = None) -> None:
+        super().__init__(size, scale_factor)
 
 
 class Unfold(Cell):

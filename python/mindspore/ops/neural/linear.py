@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from mindspore._native import Sliding
 
 __all__ = [
-    "BiasAdd", "Conv2D", "Conv2DTranspose", "Dense", "bias_add", "bidense", "conv1d", "conv2d", "dense", "embedding",
-    "rotary_position_embedding",
+    "BiasAdd", "Conv2D", "Conv2DTranspose", "Dense", "bias_add", "bidense", "conv1d", "conv2d", "deformable_conv2d",
+    "dense", "embedding", "rotary_position_embedding",
 ]  # fmt: skip
 
 
@@ -67,6 +67,32 @@ def conv2d(
 ) -> Tensor:
     """The cross-correlation of NCHW images with a weight (outputs, channels / groups, height, width)."""
     return layers.conv2d(input, weight, bias, _settings.sliding("conv2d", stride, pad_mode, padding, dilation), groups)
+
+
+def deformable_conv2d(
+    x: Tensor,
+    weight: Tensor,
+    offsets: Tensor,
+    kernel_size: Sizes,
+    strides: Sizes,
+    padding: Sizes,
+    bias: Tensor | None = None,
+    dilations: Sizes = (1, 1, 1, 1),
+    groups: int = 1,
+    deformable_groups: int = 1,
+    modulated: bool = True,
+) -> Tensor:
+    """`conv2d` in which each tap of each window is moved, and scaled.
+
+    The channels of `offsets` are (3, deformable_groups, *kernel_size): moves in x, moves in y, and factors.
+    """
+    call = "deformable_conv2d"
+    _settings.require(_settings.flag(call, "modulated", modulated), call, "modulated", "True", modulated)
+    _settings.check_rank(call, weight, 4)
+    fits = _settings.window(call, "kernel_size", kernel_size) == weight.shape[2:]
+    _settings.require(fits, call, "kernel_size", f"that of 'weight', {weight.shape[2:]}", kernel_size)
+    sliding = _settings.sliding(call, strides, "pad", padding, dilations)
+    return spatial.deformable_conv2d(x, weight, offsets, bias, sliding, groups, deformable_groups)
 
 
 def _conv2d_nhwc(x: Tensor, weight: Tensor, bias: Tensor | None, sliding: Sliding, groups: int) -> Tensor:

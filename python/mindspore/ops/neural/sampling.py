@@ -14,12 +14,13 @@ from mindspore.ops.neural import _settings
 from mindspore.ops.primitives.base import Primitive
 
 __all__ = [
-    "Bernoulli", "Gamma", "Multinomial", "MultinomialWithReplacement", "RandomCategorical", "RandomChoiceWithMask",
-    "RandomGamma", "RandomPoisson", "RandomShuffle", "Randperm", "RandpermV2", "StandardLaplace", "StandardNormal",
-    "UniformInt", "UniformReal", "bernoulli", "choice_with_mask", "gamma", "laplace", "multinomial",
+    "Bernoulli", "Gamma", "LogUniformCandidateSampler", "Multinomial", "MultinomialWithReplacement",
+    "RandomCategorical", "RandomChoiceWithMask", "RandomGamma", "RandomPoisson", "RandomShuffle", "Randperm",
+    "RandpermV2", "StandardLaplace", "StandardNormal", "UniformCandidateSampler", "UniformInt", "UniformReal",
+    "bernoulli", "choice_with_mask", "gamma", "laplace", "log_uniform_candidate_sampler", "multinomial",
     "multinomial_with_replacement", "normal", "rand", "rand_like", "randint", "randint_like", "randn", "randn_like",
     "random_categorical", "random_gamma", "random_poisson", "randperm", "shuffle", "standard_laplace",
-    "standard_normal", "uniform",
+    "standard_normal", "uniform", "uniform_candidate_sampler",
 ]  # fmt: skip
 
 Shape = int | Sequence[int] | Tensor
@@ -289,3 +290,66 @@ class Randperm(Primitive):
         order = randperm(n, -1, 0, self.dtype)
         _settings.require(order.size <= self.max_length, self, "n", f"at most {self.max_length}", order.size)
         return layout.pad(order, [(0, self.max_length - order.size)], self.pad)
+
+
+class UniformCandidateSampler(Primitive):
+    """Draws classes below `range_max`. Also gives how often each true and each drawn one is expected among them."""
+
+    _log_uniform = False
+
+    def __init__(
+        self,
+        num_true: int,
+        num_sampled: int,
+        unique: bool,
+        range_max: int,
+        seed: int = 0,
+        remove_accidental_hits: bool = False,
+    ) -> None:
+        self.num_true = _settings.integer(self, "num_true", num_true, 1)
+        self.num_sampled = _settings.integer(self, "num_sampled", num_sampled, 1)
+        self.unique, self.seed = _settings.flag(self, "unique", unique), _settings.integer(self, "seed", seed, 0)
+        self.range_max = _settings.integer(self, "range_max", range_max, num_sampled if unique else 1)
+        self.remove_accidental_hits = _settings.flag(self, "remove_accidental_hits", remove_accidental_hits)
+
+    def __call__(self, true_classes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        sizes = _like(self.name, true_classes)
+        _settings.require(sizes[1:] == (self.num_true,), self, "true_classes", f"rows of {self.num_true}", sizes)
+        options = (self._log_uniform, self.unique, self.remove_accidental_hits, self.seed or None)
+        return random.candidate_sampler(true_classes, self.num_sampled, self.range_max, *options)
+
+
+class LogUniformCandidateSampler(UniformCandidateSampler):
+    """Like UniformCandidateSampler, with class `c` as likely as `log((c + 2) / (c + 1))`."""
+
+    _log_uniform = True
+
+    def __init__(
+        self, num_true: int = 1, num_sampled: int = 5, unique: bool = True, range_max: int = 5, seed: int = 0
+    ) -> None:
+        super().__init__(num_true, num_sampled, unique, range_max, seed)
+
+
+def uniform_candidate_sampler(
+    true_classes: Tensor,
+    num_true: int,
+    num_sampled: int,
+    unique: bool,
+    range_max: int,
+    seed: int = 0,
+    remove_accidental_hits: bool = False,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The function for UniformCandidateSampler."""
+    return UniformCandidateSampler(num_true, num_sampled, unique, range_max, seed, remove_accidental_hits)(true_classes)
+
+
+def log_uniform_candidate_sampler(
+    true_classes: Tensor,
+    num_true: int = 1,
+    num_sampled: int = 5,
+    unique: bool = True,
+    range_max: int = 5,
+    seed: int = 0,
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The function for LogUniformCandidateSampler."""
+    return LogUniformCandidateSampler(num_true, num_sampled, unique, range_max, seed)(true_classes)

@@ -384,7 +384,7 @@ CASES = [
     case("rot90", [ops.rot90, Tensor.rot90], np.rot90, [Call(X, k, (2, 0)) for k in range(-1, 3)], skip={}),
     case(
         "resize",
-        [on_copy(Tensor.resize)],
+        [Tensor.resize],
         lambda x, shape: np.r_[x.ravel(), np.zeros(9, x.dtype)][: np.prod(shape)].reshape(shape),
         [Call(M, (4, 4)), Call(M, (2, 1))],
     ),

@@ -22,6 +22,7 @@ X = np.arange(24, dtype=np.float32).reshape(2, 3, 4)
         (lambda x: mint.where(x > 20)[2], np.where(X > 20)[2]),
         (lambda x: mint.index_add(x, 0, Tensor([1, 0]), x, alpha=2), X + 2 * X[::-1]),
         (lambda x: mint.linspace(0, 1, 4, dtype=ms.float64), np.arange(4) / 3),
+        (lambda x: x.take(Tensor([-1, 99, -99])), X.ravel()[[-1, -1, 0]]),
         (lambda x: x.itemset(5, -1), np.where(X == 5, -1, X)),
     ],
 )

@@ -49,6 +49,7 @@ CALLS = [
     ("choose", N, [M, V, V, M]),
     ("where", N > 1, M, 0.5),
     ("select", [N > 2, N > 1], [M, V], 7),
+    *(("pad", M, ((1, 2), (0, 3)), mode) for mode in ("constant", "edge", "wrap", "reflect", "symmetric")),
     ("clip", M, 0.3, None),
     ("average", M, 0, V),
     ("searchsorted", np.sort(V), M, "right"),

@@ -26,10 +26,8 @@ def new_empty(self: Tensor, size: Ints, *, dtype: Type | None = None, device: st
 
 
 def resize(self: Tensor, *new_shape: Any) -> Tensor:
-    """Takes on another shape, with its elements in row-major order cut short or followed by zeros."""
-    if new_shape:
-        self._become(shape.resize(self, new_shape[0] if len(new_shape) == 1 else new_shape))
-    return self
+    """A tensor of another shape, with these elements in row-major order cut short or followed by zeros."""
+    return shape.resize(self, new_shape[0] if len(new_shape) == 1 else new_shape) if new_shape else self
 
 
 def reverse(self: Tensor, axis: Ints) -> Tensor:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from mindspore._functions import indexing as _indexing
 from mindspore._functions import methods
-from mindspore._native import arithmetic, indexing, matrix, numeric, shape, sorting
+from mindspore._native import arithmetic, arrays, indexing, matrix, numeric, shape, sorting
 from mindspore.numpy._dtypes import asarray, operand
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 __all__ = [
     "append", "argwhere", "array_split", "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_arrays", "broadcast_to",
     "choose", "column_stack", "concatenate", "diagonal", "dsplit", "dstack", "expand_dims", "flip", "fliplr", "flipud",
-    "hsplit", "hstack", "in1d", "isin", "moveaxis", "ravel", "repeat", "reshape", "roll", "rollaxis", "rot90",
+    "hsplit", "hstack", "in1d", "isin", "moveaxis", "pad", "ravel", "repeat", "reshape", "roll", "rollaxis", "rot90",
     "searchsorted", "select", "setdiff1d", "size", "split", "squeeze", "stack", "swapaxes", "take", "take_along_axis",
     "tile", "transpose", "unique", "vsplit", "vstack", "where",
 ]  # fmt: skip
@@ -268,3 +268,35 @@ def setdiff1d(ar1: Any, ar2: Any, assume_unique: bool = False) -> Tensor:
     """The sorted distinct elements of `ar1` that are not in `ar2`. With `assume_unique`, they keep their order."""
     x = ravel(ar1) if assume_unique else sorting.distinct(ravel(ar1), True, False, False, None)[0]
     return indexing.masked_select(x, isin(x, ar2, True))
+
+
+def _pairs(values: Any, rank: int) -> list[list[Any]]:
+    pairs: list[list[Any]] = shape.broadcast_to(arrays.tensor(values, None), (rank, 2)).tolist()
+    return pairs
+
+
+def pad(
+    arr: Any,
+    pad_width: Any,
+    mode: str = "constant",
+    stat_length: Any = None,
+    constant_values: Any = 0,
+    end_values: Any = 0,
+    reflect_type: str = "even",
+) -> Tensor:
+    """Pads by (before, after) pairs of widths, in the mode "constant", "edge", "wrap", "reflect" or "symmetric"."""
+    x = asarray(arr)
+    widths = _pairs(pad_width, x.ndim)
+    if any(width < 0 for pair in widths for width in pair):
+        raise ValueError(f"pad: 'pad_width' must not be negative, got {pad_width}")
+    if mode == "constant":
+        for axis, (pair, values) in enumerate(zip(widths, _pairs(constant_values, x.ndim), strict=True)):
+            later = [(0, 0)] * (x.ndim - axis - 1)
+            x = shape.pad(shape.pad(x, [(pair[0], 0), *later], values[0]), [(0, pair[1]), *later], values[1])
+        return x
+    if mode in ("edge", "wrap"):
+        from_last = [width for pair in reversed(widths) for width in pair]
+        return shape.pad_from_last(x, from_last, "replicate" if mode == "edge" else "circular", None)
+    if mode in ("reflect", "symmetric") and reflect_type == "even":
+        return shape.pad_mirrored(x, widths, mode == "symmetric")
+    raise NotImplementedError(f"pad: the mode {mode!r} with 'reflect_type' {reflect_type!r} is not supported")

@@ -47,12 +47,17 @@ impl Tensor {
         self.reshaped(&(0..rank).map(|other| if other == axis { self.size() } else { 1 }).collect::<Shape>())
     }
 
-    /// The slices at `indices` along `axis`, or else the elements at those row-major positions.
+    /// The slices at `indices` along `axis`, or else the elements at those row-major positions. In every mode,
+    /// -1 is the last.
     pub fn take(&self, indices: &Tensor, axis: Option<isize>, mode: OutOfRange) -> Result<Tensor> {
         composite("take", || {
             let x = if axis.is_some() { self.clone() } else { self.reshaped(&[self.size()])? };
             let axis = check::real_axis("axis", axis.unwrap_or(0), x.shape())?;
-            x.taken(axis, &mode.positions("take", indices, x.shape()[axis])?)
+            let (size, mut indices) = (x.shape()[axis], indices.clone());
+            if mode == OutOfRange::Clip && indices.dtype().is_signed() {
+                indices = select(&indices.lt(0)?, indices.cast(DType::I64)?.add(size)?, &indices)?;
+            }
+            x.taken(axis, &mode.positions("take", &indices, size)?)
         })
     }
 

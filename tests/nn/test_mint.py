@@ -80,10 +80,11 @@ def test_a_dropped_channel_is_zero_whatever_it_held(dropout, value):
 
 
 def test_cubic_resizing_and_transposed_layers_give_recorded_values():
-    """MindSpore 2.10 gave these. Its cubic weights come from a table with steps of 1 / 1024."""
+    """What MindSpore 2.10 gives. Its cubic weights come from a table with steps of 1 / 1024."""
     x = Tensor(np.arange(5, dtype=np.float32).reshape(1, 1, 1, 5) ** 2)
     for result, expected in [
         (ops.interpolate(x, (1, 7), mode="bicubic"), [-0.058, 0.36, 1.654, 4, 7.365, 12.417, 16.407]),
+        (mint.nn.Upsample(scale_factor=(1.0, 2.1))(x), [0, 0, 1, 1, 4, 4, 9, 9, 16, 16]),
         (ops.ResizeBicubic(True)(x, (1, 7)), [0, 0.352, 1.777, 4, 6.816, 11.757, 16]),
         (ops.ResizeNearestNeighbor((1, 9), True)(x), [0, 1, 1, 4, 4, 9, 9, 16, 16]),
         (nn.Conv1dTranspose(1, 1, 3, 2, weight_init=Tensor([[[1.0, 2, 3]]]))(x[0]), [0, 0, 1, 2, 7, 8, 21, 18, 43, 32]),

@@ -39,8 +39,11 @@ pub fn celu(x: &Tensor, alpha: f64) -> Result<Tensor> {
     })
 }
 
-/// The self-normalising [`elu`] of Klambauer et al.
+/// The self-normalising [`elu`] of Klambauer et al. For integers, it is rounded towards zero.
 pub fn selu(x: &Tensor) -> Result<Tensor> {
+    if x.dtype().is_integer() {
+        return composite("selu", || selu(&x.cast(crate::DType::F64)?)?.cast(x.dtype()));
+    }
     widened("selu", x, |x| exponential_below_zero(x, 1.673_263_242_354_377_2, 1.0)?.mul(1.050_700_987_355_480_5))
 }
 

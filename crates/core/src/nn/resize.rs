@@ -60,7 +60,10 @@ impl Axis {
 
     fn nearest(self, x: &Tensor, axis: usize, alignment: Alignment) -> Result<Tensor> {
         let half = if alignment == Alignment::Starts { 0.0 } else { 0.5 };
-        self.taken(x, axis, |i| self.source(i, alignment) + half)
+        // As in MindSpore and PyTorch, a size that stays or doubles makes the exact factor irrelevant.
+        let is_plain = alignment == Alignment::Starts && [self.input, 2 * self.input].contains(&self.output);
+        let placed = Axis { factor: self.factor.filter(|_| !is_plain), ..self };
+        self.taken(x, axis, |i| placed.source(i, alignment) + half)
     }
 
     /// The weight of one of the taps around the coordinate `at`.

@@ -131,6 +131,9 @@ pub fn avg_pool2d(input: &Tensor, kernel: [usize; 2], sliding: &Sliding, divisor
         check::floating("input", input)?;
         ensure!(divisor != Divisor::Fixed(0), Value, "'divisor_override' must be positive, got 0");
         let window = pooling_window(input, kernel, sliding)?;
+        if input.size() == 0 {
+            return input.reshaped(&[input.shape()[0], input.shape()[1], window[0].output, window[1].output]);
+        }
         let counted = [0, 1].map(|axis| match (divisor, window[axis]) {
             (Divisor::Padded, slide) => {
                 let [before, after] = sliding.widths(axis, slide.input, slide.kernel);
@@ -148,7 +151,7 @@ pub fn avg_pool2d(input: &Tensor, kernel: [usize; 2], sliding: &Sliding, divisor
         let sums = if window.iter().all(|slide| slide.output == 1 && slide.taps(0).len() == slide.input) {
             x.summed(&[2, 3])?
         } else {
-            convolved(&x, &Tensor::ones(&[channels, 1, kernel[0], kernel[1]], wide)?, window, channels.max(1))?
+            convolved(&x, &Tensor::ones(&[channels, 1, kernel[0], kernel[1]], wide)?, window, channels)?
         };
         sums.div(Tensor::from_array(counts)?.cast(wide)?)?.cast(input.dtype())
     })

@@ -146,3 +146,23 @@ def test_second_derivatives(groups):
     sliding = ((2, 1), (1, 1), ((1, 0), (1, 1)), False)
     arrays = [normal(2, 4, 5, 6), normal(4, 4 // groups, 3, 2)]
     assert_differentiates_twice(lambda x, w: layers.conv2d(x, w, None, sliding, groups), arrays)
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_random_settings(seed):
+    generator = np.random.default_rng(seed)
+
+    def pick(*choices):
+        return choices[generator.integers(len(choices))]
+
+    groups, kernel = pick(1, 1, 1, 2, 17), pick((3, 3), (3, 3), (1, 1), (2, 5), (4, 1))
+    inputs, outputs = (pick(1, 3, 8, 21, 66) if groups < 17 else pick(1, 1, 2) for _ in range(2))
+    stride, dilation = pick((1, 1), (1, 1), (2, 2), (1, 3)), pick((1, 1), (1, 1), (1, 1), (2, 1))
+    padding = tuple(tuple(pick(0, 1, 1, 2, 4) for _ in range(2)) for _ in range(2))
+    x = normal(pick(1, 2, 5, 16, 35), inputs * groups, pick(7, 8, 13), pick(5, 12, 17))
+    w = normal(outputs * groups, inputs, *kernel, seed=1)
+    dy, *expected = reference(x, w, None, stride, dilation, padding, groups)
+    sliding = (stride, dilation, padding, False)
+    y, gradients = with_gradients(lambda x, w: layers.conv2d(x, w, None, sliding, groups), [x, w], dy)
+    for ours, exact in zip([y, *gradients], expected, strict=True):
+        assert_within(ours, exact, 100)

@@ -4,6 +4,7 @@ from mindspore import context as context
 from mindspore import dataset as dataset
 from mindspore import mint as mint
 from mindspore import nn as nn
+from mindspore import numpy as numpy
 from mindspore import ops as ops
 from mindspore import profiler as profiler
 from mindspore import train as train

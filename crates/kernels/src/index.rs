@@ -2,7 +2,13 @@
 //!
 //! Positions are `i64` arrays that [`check`] has produced. The kernels assert their range all the same.
 
+mod fold;
+
+pub use fold::{Fold, fold};
+
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use smallvec::SmallVec;
 
 use crate::dtype::{Ring, with_width};
 use crate::elementwise::cast;
@@ -119,14 +125,22 @@ pub fn put(base: Array, axis: usize, positions: Array, updates: Array, add: bool
 }
 
 /// Visits the elements of row-major `positions` row by row, with the matching place in `target`.
-/// `visit` receives the index in `positions` and the position in `target`.
+/// `visit` receives the index in `positions` and the position in `target`. Says whether every position was in range;
+/// if not, some were not visited.
 #[inline(always)]
-fn along(target: &Layout, axis: usize, positions: &Array, parallel: bool, visit: impl Fn(usize, isize) + Sync + Copy) {
+fn along(
+    target: &Layout,
+    axis: usize,
+    positions: &Array,
+    parallel: bool,
+    visit: impl Fn(usize, isize) + Sync + Copy,
+) -> bool {
     let (shape, values) = (positions.shape(), positions.as_slice::<i64>());
     assert!(shape.len() == target.shape.len() && (0..shape.len()).all(|i| i == axis || shape[i] <= target.shape[i]));
-    let mut axes: Vec<_> = shape.iter().copied().zip(target.strides.iter().copied()).collect();
+    let mut axes: SmallVec<[_; 5]> = shape.iter().copied().zip(target.strides.iter().copied()).collect();
     let (size, stride) = (target.shape[axis], std::mem::take(&mut axes[axis].1));
-    let Some((run, step)) = axes.pop().filter(|_| !values.is_empty()) else { return };
+    let Some((run, step)) = axes.pop().filter(|_| !values.is_empty()) else { return true };
+    let in_range = AtomicBool::new(true);
     for_ranges(values.len() / run, if parallel { 2 * run } else { 0 }, &|rows| {
         // Copies, which the compiler need not read again after each store.
         let (mut starts, visit, run, step, size, stride) =
@@ -134,22 +148,31 @@ fn along(target: &Layout, axis: usize, positions: &Array, parallel: bool, visit:
         for row in rows {
             let start = starts.advance();
             for (i, &position) in values[row * run..][..run].iter().enumerate() {
-                visit(row * run + i, start + i as isize * step + within(position, size) as isize * stride);
+                if position as u64 >= size as u64 {
+                    return in_range.store(false, Relaxed);
+                }
+                visit(row * run + i, start + i as isize * step + position as isize * stride);
             }
         }
     });
+    in_range.into_inner()
 }
 
 /// For each element of `positions`, the element of `x` at the same index but for `axis`, where it is that position.
 pub fn take_along(x: &Array, axis: usize, positions: Array) -> Result<Array> {
-    let positions = positions.contiguous()?;
-    let out = Array::empty(x.dtype(), positions.shape())?;
-    with_width!(x.dtype(), T => {
+    Ok(try_take_along(x, axis, positions)?.expect("a position was not checked"))
+}
+
+/// Like [`take_along`], for `I64` indices that have not been checked. Gives `None` unless they are all positions.
+pub fn try_take_along(x: &Array, axis: usize, indices: Array) -> Result<Option<Array>> {
+    let indices = indices.contiguous()?;
+    let out = Array::empty(x.dtype(), indices.shape())?;
+    let in_range = with_width!(x.dtype(), T => {
         let (from, to) = (Shared::<T>::of(x), Shared::<T>::of(&out));
         // SAFETY: `along` yields places inside `x`, and each index of the new `out` once.
-        along(x.layout(), axis, &positions, true, move |i, place| unsafe { *to.at(i) = *from.offset(place) })
+        along(x.layout(), axis, &indices, true, move |i, place| unsafe { *to.at(i) = *from.offset(place) })
     });
-    Ok(out)
+    Ok(in_range.then_some(out))
 }
 
 /// The inverse of [`take_along`]: stores or adds `updates`, shaped like `positions`, into `base`.
@@ -160,7 +183,7 @@ pub fn put_along(base: Array, axis: usize, positions: Array, updates: Array, add
     let positions = positions.contiguous()?;
     // Rows reach different elements only when the positions run along them.
     let parallel = axis + 1 == order.len();
-    with_element!(wide, T => {
+    let in_range = with_element!(wide, T => {
         let (from, to) = (updates.as_slice::<T>(), Shared::<T>::of(&out));
         along(out.layout(), axis, &positions, parallel, move |i, place| {
             // SAFETY: `out` is ours alone, the place is inside it, and no other task reaches that place.
@@ -168,6 +191,7 @@ pub fn put_along(base: Array, axis: usize, positions: Array, updates: Array, add
             *old = if add { old.plus(from[i]) } else { from[i] };
         })
     });
+    assert!(in_range, "a position was not checked");
     cast(out, dtype)
 }
 

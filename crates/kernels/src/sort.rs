@@ -3,7 +3,10 @@
 //! Each element becomes an unsigned key in the same order. A sort packs 32 bits of the key above the element's
 //! position, so that one sort of plain words serves every dtype and is stable by construction.
 
+mod search;
 mod words;
+
+pub use search::search;
 
 use std::ops::{BitXor, Not};
 use std::sync::{Mutex, PoisonError};

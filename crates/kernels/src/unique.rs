@@ -1,11 +1,5 @@
 //! The distinct elements of an array, found with a hash table that all threads share.
 
-mod fold;
-mod search;
-
-pub use fold::{Fold, fold};
-pub use search::search;
-
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};

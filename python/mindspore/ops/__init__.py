@@ -1,5 +1,6 @@
 """Operations on tensors, as functions and as operator classes."""
 
+from mindspore.ops.aliases import *
 from mindspore.ops.composite import *
 from mindspore.ops.control import *
 from mindspore.ops.function import *

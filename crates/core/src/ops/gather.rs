@@ -104,6 +104,33 @@ impl Primitive for Take {
     }
 }
 
+/// [`CheckIndices`] and a [`Take`] of elements in one pass, since the indices are most of what is read.
+/// It has no gradient, which would need the positions. Inputs: the tensor and the indices.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct CheckAndTake {
+    axis: usize,
+    range: CheckIndices,
+}
+
+impl Primitive for CheckAndTake {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        [Meta::new(&inputs[1].shape, inputs[0].dtype)].into()
+    }
+
+    fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
+        let [x, indices] = unpack(inputs);
+        if let Some(taken) = index::try_take_along(&x, self.axis, indices.clone())? {
+            return one(taken);
+        }
+        let positions = self.range.eval([indices].into_iter().collect(), &[])?.swap_remove(0);
+        one(index::take_along(&x, self.axis, positions)?)
+    }
+
+    fn is_fallible(&self) -> bool {
+        true
+    }
+}
+
 /// Stores or adds where [`Take`] would read. Inputs: the tensor, the positions and the updates.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Put {
@@ -177,7 +204,7 @@ impl Tensor {
         apply(&Put { place: Take { axis, selection }, add }, &[self, positions, updates])
     }
 
-    fn positions_along(&self, call: &'static str, axis: isize, index: &Tensor) -> Result<(usize, Tensor)> {
+    fn index_along(&self, call: &'static str, axis: isize, index: &Tensor) -> Result<(usize, CheckIndices)> {
         let axis = check::real_axis("dim", axis, self.shape())?;
         let (outer, inner) = (self.shape(), index.shape());
         let fits = inner.len() == outer.len() && (0..outer.len()).all(|i| i == axis || inner[i] <= outer[i]);
@@ -188,7 +215,12 @@ impl Tensor {
             Tuple(outer),
             Tuple(inner)
         );
-        Ok((axis, CheckIndices::new(call, "index", outer[axis]).positions(index)?))
+        Ok((axis, CheckIndices::new(call, "index", outer[axis])))
+    }
+
+    fn positions_along(&self, call: &'static str, axis: isize, index: &Tensor) -> Result<(usize, Tensor)> {
+        let (axis, range) = self.index_along(call, axis, index)?;
+        Ok((axis, range.positions(index)?))
     }
 
     fn scattered(&self, call: &'static str, axis: isize, index: &Tensor, src: Operand, how: Combine) -> Result<Tensor> {
@@ -296,8 +328,11 @@ impl Tensor {
     /// For each element of `index`, the element that has the same index except along `axis`, where it has that value.
     pub fn gather_elements(&self, axis: isize, index: &Tensor) -> Result<Tensor> {
         named("gather_elements", || {
-            let (axis, positions) = self.positions_along("gather_elements", axis, index)?;
-            self.taken_along(axis, &positions)
+            let (axis, range) = self.index_along("gather_elements", axis, index)?;
+            if index.dtype() == DType::I64 && !crate::autodiff::is_tracing() {
+                return apply(&CheckAndTake { axis, range }, &[self, index]);
+            }
+            self.taken_along(axis, &range.positions(index)?)
         })
     }
 

@@ -29,6 +29,7 @@ pub use arithmetic::*;
 pub use batch_norm::*;
 pub use convolution::conv2d;
 pub use cross_entropy::*;
+pub use gather::{Combine, lookup::OutOfRange};
 pub use indexing::Index;
 pub use join::{concat, stack};
 pub use layer_norm::layer_norm;

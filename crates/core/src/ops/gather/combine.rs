@@ -2,7 +2,7 @@
 
 use std::str::FromStr;
 
-use rustspore_kernels::unique::{Fold, fold};
+use rustspore_kernels::index::{Fold, fold};
 
 use super::{CheckIndices, Selection, slices_shape};
 use crate::autodiff::{Grads, Saved, grads};

@@ -1,6 +1,6 @@
 //! Searching in sorted rows, and runs of equal elements.
 
-use rustspore_kernels::unique::search;
+use rustspore_kernels::sort::search;
 
 use crate::check::Tuple;
 use crate::ops::composite;

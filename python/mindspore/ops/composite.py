@@ -23,6 +23,7 @@ from mindspore.common.differentiation import (
     value_and_grad,
     vjp,
 )
+from mindspore.common.mapping import vmap
 from mindspore.common.tensor import Tensor
 
 # Programs also reach these through this module, conventionally imported as `C`.
@@ -48,6 +49,7 @@ __all__ = [
     "partial",
     "value_and_grad",
     "vjp",
+    "vmap",
 ]
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])

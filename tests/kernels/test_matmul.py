@@ -12,6 +12,7 @@ from mindspore._native import arithmetic, layers
 SIZES = [
     (1, 1, 1),
     (1, 300, 77),
+    (1, 203, 1001),
     (130, 257, 1),
     (3, 40, 1000),
     (7, 5, 3),

@@ -147,7 +147,9 @@ fn push(derivative: Derivative, keeps: Keeps, inputs: &[Value], outputs: &mut [V
 fn needed(primitive: &dyn Primitive, inputs: &[Value]) -> Keeps {
     let (keeps, traced) = (primitive.keeps(), |input: usize| u8::from(inputs[input].var.is_traced()));
     match primitive.downcast() {
-        Some(Elementwise(Op::Mul | Op::MulAdd)) => Keeps { inputs: traced(1) | traced(0) << 1, ..keeps },
+        Some(Elementwise(Op::Mul | Op::MulOrZero | Op::MulAdd)) => {
+            Keeps { inputs: traced(1) | traced(0) << 1, ..keeps }
+        }
         Some(Elementwise(Op::Div | Op::Pow)) => Keeps { outputs: traced(1), ..keeps },
         _ => keeps,
     }

@@ -1,6 +1,9 @@
 //! Dropout of elements and of whole channels.
 
+use rustspore_kernels::elementwise::Op;
+
 use crate::check::Tuple;
+use crate::ops::elementwise::map;
 use crate::ops::{composite, select};
 use crate::random::{Draw, check_probability};
 use crate::{DType, Result, Shape, Tensor, check, ensure};
@@ -41,9 +44,9 @@ pub fn channel_dropout(x: &Tensor, p: f64, axes: usize, draw: Draw) -> Result<Te
     composite("dropout", || {
         check::ordered("input", x)?;
         let wide = if x.dtype().is_float() { x.dtype().computed_as() } else { DType::F64 };
-        let scaled = x.cast(wide)?.mul(scale(p)?)?;
-        // A product with the mask would turn a dropped NaN or infinity into NaN.
-        select(&draw.bernoulli(&channels(x, axes)?, 1.0 - p)?, scaled, 0)?.cast(x.dtype())
+        let (scale, kept) = (Tensor::scalar(scale(p)?, wide), draw.bernoulli(&channels(x, axes)?, 1.0 - p)?);
+        // A plain product would turn a dropped NaN or infinity into NaN.
+        map(Op::MulOrZero, &[&x.cast(wide)?, &select(&kept, scale, 0)?])?.cast(x.dtype())
     })
 }
 

@@ -97,7 +97,8 @@ fn times_derivative(op: Op, input: usize, saved: &Saved, dy: &Tensor) -> Result<
         }
         (Op::Add, _) | (Op::Sub | Op::Mod, 0) | (Op::MulAdd, 2) => Ok(dy.clone()),
         (Op::Neg | Op::Sub, _) => dy.neg(),
-        (Op::Mul | Op::MulAdd, _) => dy.mul(other()),
+        (Op::MulOrZero, 0) => map(op, &[dy, &other()]),
+        (Op::Mul | Op::MulOrZero | Op::MulAdd, _) => dy.mul(other()),
         (Op::Div, 0) => dy.div(other()),
         (Op::Div, _) => dy.div(x())?.mul(y())?.neg(),
         (Op::Mod, _) => dy.mul(other().floor_div(x())?)?.neg(),

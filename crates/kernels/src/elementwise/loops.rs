@@ -9,7 +9,7 @@ use num_complex::{Complex, Complex32, Complex64};
 
 use super::Op;
 use crate::dtype::{Ring, greater, lesser, with_width};
-use crate::simd::dispatch;
+use crate::simd::{dispatch, prefetch};
 use crate::{DType, Element, f16, math, with_element};
 
 /// Loops go through their elements in groups of this many.
@@ -23,6 +23,13 @@ pub(super) struct Source {
 }
 
 impl Source {
+    /// Asks for a later group of `f32`.
+    #[inline(always)]
+    fn fetch(self, start: usize) {
+        let later = self.ptr.cast::<f32>().wrapping_add((start + 8 * GROUP) * usize::from(self.advances));
+        (0..GROUP).step_by(16).for_each(|line| prefetch(later.wrapping_add(line)));
+    }
+
     /// A copy of some elements, which the compiler keeps in registers where it can. Reading a whole group before
     /// writing any of it is what lets a loop overwrite its input.
     #[inline(always)]
@@ -44,8 +51,10 @@ impl Source {
 pub(super) type Loop = unsafe fn(out: *mut u8, sources: &[Source; 3], len: usize);
 
 /// Builds a [`Loop`] from a function of elements. A `hot` loop is compiled for every instruction set.
+/// `gating` names the inputs that a condition may discard: the compiler reads those with masked loads, which the
+/// hardware does not fetch ahead of.
 macro_rules! each {
-    ($kind:ident |$($x:ident: $type:ty),+| -> $out:ty $body:block) => {{
+    ($kind:ident $(gating $($gated:ident)+)? |$($x:ident: $type:ty),+| -> $out:ty $body:block) => {{
         #[inline(always)]
         fn group(out: &mut [$out], $($x: &[$type]),+) {
             for i in 0..out.len() {
@@ -53,12 +62,14 @@ macro_rules! each {
                 out[i] = $body;
             }
         }
-        each!(@groups $kind, group, $($x),+)
+        each!(@groups $kind, group, $($x),+ $(; $($gated)+)?)
     }};
-    (@groups $kind:ident, $group:ident, $($x:ident),+) => {{
+    (@groups $kind:ident, $group:ident, $($x:ident),+ $(; $($gated:ident)+)?) => {{
         #[inline(always)]
         unsafe fn part(out: *mut u8, sources: [Source; 3], start: usize, len: usize) {
             let [$($x,)+ ..] = sources;
+            $($($gated.fetch(start);)+)?
+
             // SAFETY: the contract of `Loop`.
             unsafe {
                 $(let $x = $x.group(start, len);)+
@@ -219,8 +230,9 @@ macro_rules! float {
             Op::Div => each!($kind |a: $T, b: $T| -> $T { a / b }),
             Op::Pow => each!(cold |a: $T, b: $T| -> $T { a.powf(b) }),
             Op::Complex => each!(cold |re: $T, im: $T| -> Complex<$T> { Complex::new(re, im) }),
-            Op::ReluGrad => each!($kind |dy: $T, y: $T| -> $T { if y <= 0.0 { 0.0 } else { dy } }),
-            Op::Relu6Grad => each!($kind |dy: $T, y: $T| -> $T { if (y <= 0.0) | (y >= 6.0) { 0.0 } else { dy } }),
+            Op::MulOrZero => each!($kind gating a |a: $T, b: $T| -> $T { if b == 0.0 { 0.0 } else { a * b } }),
+            Op::ReluGrad => each!($kind gating dy |dy: $T, y: $T| -> $T { if y <= 0.0 { 0.0 } else { dy } }),
+            Op::Relu6Grad => each!($kind gating dy |dy: $T, y: $T| -> $T { if (y <= 0.0) | (y >= 6.0) { 0.0 } else { dy } }),
             Op::GeluGrad => each!($kind |dy: $T, x: $T| -> $T {
                 dy * (normal_cdf(x) + x * DENSITY * $exp(-0.5 * x * x))
             }),
@@ -363,7 +375,7 @@ macro_rules! complex {
 pub(super) fn find(op: Op, dtype: DType) -> Option<Loop> {
     match (op, dtype) {
         (Op::Cast(to), _) => convert(dtype, to),
-        (Op::Select, DType::F32) => each!(hot |c: u8, a: f32, b: f32| -> f32 { if c != 0 { a } else { b } }),
+        (Op::Select, DType::F32) => each!(hot gating a b |c: u8, a: f32, b: f32| -> f32 { if c != 0 { a } else { b } }),
         (Op::Select, _) => with_width!(dtype, T => each!(cold |c: u8, a: T, b: T| -> T { if c != 0 { a } else { b } })),
         (Op::Special(function), _) => special::find(function, dtype),
         (_, DType::F32) => single(op),

@@ -57,6 +57,8 @@ pub enum Op {
     Add,
     Sub,
     Mul,
+    /// A product that is zero where the second factor is, even if the first is not finite.
+    MulOrZero,
     Div,
     /// Rounds down. Integer division by zero gives zero, as does the remainder.
     FloorDiv,

@@ -97,8 +97,8 @@ impl Op {
         match self {
             Special(function) => function.arity(),
             Select | MulAdd => 3,
-            Add | Sub | Mul | Div | FloorDiv | Mod | Pow | Atan2 | Max | Min | Eq | Ne | Lt | Le | And | Or | Xor
-            | Complex | ReluGrad | Relu6Grad | GeluGrad | GeluTanhGrad => 2,
+            Add | Sub | Mul | MulOrZero | Div | FloorDiv | Mod | Pow | Atan2 | Max | Min | Eq | Ne | Lt | Le | And
+            | Or | Xor | Complex | ReluGrad | Relu6Grad | GeluGrad | GeluTanhGrad => 2,
             _ => 1,
         }
     }

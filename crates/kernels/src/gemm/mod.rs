@@ -7,12 +7,15 @@ mod pack;
 mod pairs;
 mod product;
 mod tile;
+mod vector;
 
 pub(crate) use ahead::{Ahead, Region};
 pub(crate) use blocking::NEIGHBOURS;
 pub(crate) use pack::{pack, packed, packed_len};
 pub(crate) use product::{Axes, Left, Product, Right};
 pub(crate) use tile::{Finish, Strip, panel_width};
+
+use smallvec::SmallVec;
 
 use crate::dtype::Ring;
 use crate::elementwise::cast;
@@ -56,7 +59,7 @@ impl Epilogue {
 /// The matrices in the last two axes of an array, and the batch axes before them.
 struct Batch<T> {
     ptr: Shared<T>,
-    axes: smallvec::SmallVec<[(usize, isize); 5]>,
+    axes: SmallVec<[(usize, isize); 5]>,
     strides: (isize, isize),
 }
 
@@ -141,19 +144,46 @@ fn single(
         )
     };
     let strided = |index: usize| Right::Strided(Shared(right.at(index)), right.strides.0, right.strides.1);
-    let thin = !pairs && dot::suits((rows, depth, columns), left.strides, right.strides);
+    let thin: Option<unsafe fn(&Product)> = match (rows, depth, columns) {
+        _ if pairs => None,
+        sizes if dot::suits(sizes, left.strides, right.strides) => Some(dot::run),
+        sizes if vector::suits(sizes, right.strides) => Some(vector::run),
+        _ => None,
+    };
     // SAFETY: the products describe the three arrays, and each has its own matrix of the new `out`.
     let run = |index: usize, parallel: bool| unsafe {
         let product = product(index, strided(index));
         match (thin, parallel) {
-            (true, _) => dot::run(&product),
-            (false, true) => product.run()?,
-            (false, false) => product.run_serially(),
+            (Some(run), _) => run(&product),
+            (None, true) => product.run()?,
+            (None, false) => product.run_serially(),
         }
         Ok(())
     };
+    if rows.max(depth) <= 48 && columns <= panel_width() && right.strides.1 == 1 {
+        // Each product is one strip, and planning it would take longer than running it.
+        let starts: SmallVec<[isize; 48]> = (0..rows as isize).map(|row| row * left.strides.0).collect();
+        for_ranges(count, rows * depth * columns.max(16) / 8 + 16, &|range| {
+            let common = Strip {
+                right_stride: right.strides.0,
+                out_stride: columns,
+                columns,
+                pairs,
+                ..Strip::packed(&starts, (depth, left.strides.1), 0)
+            };
+            for index in range {
+                let (position, left, right) = (index * rows * columns, left.at(index), right.at(index));
+                // SAFETY: the strip describes one matrix of each array, and that of `out` is this task's.
+                unsafe {
+                    Strip { left, right, out: to.at(position), finish: Some(finish.at(position, 0)), ..common }
+                        .multiply()
+                };
+            }
+        });
+        return Ok(());
+    }
     if count == 1
-        && !thin
+        && thin.is_none()
         && let Some(panels) = b.form("panels", [0, 0], &|| packed(b))?
     {
         // SAFETY: as above, and `panels` is the packed form of `b`.

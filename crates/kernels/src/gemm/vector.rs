@@ -35,7 +35,7 @@ unsafe fn add_rows<S: Simd>(simd: S, product: &Product, columns: Range<usize>) {
     unsafe {
         macro_rules! add {
             ($rows:literal) => {
-                while first + $rows <= depth {
+                while depth - first >= $rows {
                     let mut terms = [(zero, right.0); $rows];
                     for (term, row) in terms.iter_mut().zip(first as isize..) {
                         *term = (Vector::splat(simd, *product.left.ptr.offset(row * step)), right.offset(row * stride));

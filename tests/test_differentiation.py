@@ -260,3 +260,11 @@ def test_the_classic_step_draws_one_mask_and_updates_statistics_once():
     norm(x)
     ops.GradOperation()(norm)(x)
     assert_allclose(norm.moving_mean.asnumpy(), 0.1, rtol=1e-5)
+
+
+@pytest.mark.parametrize("update", [ops.scatter_add, lambda x, at, y: ops.index_add(x, at, y, 0)])
+def test_an_update_of_a_weight_in_place_passes_gradients_to_both_operands(update):
+    weight, factors = ms.Parameter(Tensor([1.0, 2.0, 3.0])), Tensor([10.0, 20.0, 30.0])
+    function = ms.grad(lambda y: update(weight, Tensor([2], ms.int32), y) * factors, 0, weight)
+    of_update, of_weight = function(Tensor([5.0]))
+    assert (of_update.tolist(), of_weight.tolist(), weight.tolist()) == ([30], [10, 20, 30], [1, 2, 8])

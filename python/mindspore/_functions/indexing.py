@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from mindspore._functions import layout
-from mindspore._native import Float64, Int32, Int64, arithmetic, arrays, indexing, shape, sorting
+from mindspore._native import Float64, Int32, Int64, arithmetic, arrays, engine, indexing, shape, sorting
 
 if TYPE_CHECKING:
     from mindspore._native import Ints, Operand, Tensor
@@ -106,13 +106,19 @@ def index_add(
     x: Tensor, indices: Tensor, y: Tensor, axis: int, use_lock: bool = True, check_index_bound: bool = True
 ) -> Tensor:
     """Adds `y` in place to the slices of `x` at `indices`. Updates never race, and indices are always checked."""
-    return assign(x, indexing.index_add(x, axis, indices, y))
+    return store(x, indexing.index_add(x, axis, indices, y))
 
 
 def assign(variable: Tensor, value: Operand) -> Tensor:
     """Writes `value` to `variable`, and gives that back."""
     indexing.assign_exactly(variable, value)
     return variable
+
+
+def store(variable: Tensor, result: Tensor) -> Tensor:
+    """Ends an op in place. A weight stays a leaf whatever is written to it, so gradients need the result itself."""
+    assign(variable, result)
+    return result if engine.is_tracing() else variable
 
 
 def assign_add(variable: Tensor, value: Operand) -> Tensor:

@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from mindspore._functions import layout
-from mindspore._functions.indexing import assign
+from mindspore._functions.indexing import store
 from mindspore._native import creation, indexing
 
 if TYPE_CHECKING:
@@ -26,32 +26,32 @@ __all__ = [
 
 def scatter_update(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """Stores `updates` in the slices at `indices` of the first axis, in place."""
-    return assign(input_x, indexing.scatter_slices(input_x, indices, updates, "none"))
+    return store(input_x, indexing.scatter_slices(input_x, indices, updates, "none"))
 
 
 def scatter_nd_update(input_x: Tensor, indices: Tensor, updates: Tensor, use_locking: bool = False) -> Tensor:
     """Stores `updates` in the slices that `gather_nd` would read, in place."""
-    return assign(input_x, indexing.scatter_nd(input_x, indices, updates, "none"))
+    return store(input_x, indexing.scatter_nd(input_x, indices, updates, "none"))
 
 
 def scatter_add(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """Adds `updates` to the slices at `indices` of the first axis, in place."""
-    return assign(input_x, indexing.scatter_slices(input_x, indices, updates, "add"))
+    return store(input_x, indexing.scatter_slices(input_x, indices, updates, "add"))
 
 
 def scatter_nd_add(input_x: Tensor, indices: Tensor, updates: Tensor, use_locking: bool = False) -> Tensor:
     """Adds `updates` to the slices that `gather_nd` would read, in place."""
-    return assign(input_x, indexing.scatter_nd(input_x, indices, updates, "add"))
+    return store(input_x, indexing.scatter_nd(input_x, indices, updates, "add"))
 
 
 def scatter_sub(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """Subtracts `updates` from the slices at `indices` of the first axis, in place."""
-    return assign(input_x, indexing.scatter_slices(input_x, indices, updates, "sub"))
+    return store(input_x, indexing.scatter_slices(input_x, indices, updates, "sub"))
 
 
 def scatter_nd_sub(input_x: Tensor, indices: Tensor, updates: Tensor, use_locking: bool = False) -> Tensor:
     """Subtracts `updates` from the slices that `gather_nd` would read, in place."""
-    return assign(input_x, indexing.scatter_nd(input_x, indices, updates, "sub"))
+    return store(input_x, indexing.scatter_nd(input_x, indices, updates, "sub"))
 
 
 def tensor_scatter_sub(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
@@ -61,12 +61,12 @@ def tensor_scatter_sub(input_x: Tensor, indices: Tensor, updates: Tensor) -> Ten
 
 def scatter_mul(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """Multiplies `updates` into the slices at `indices` of the first axis, in place."""
-    return assign(input_x, indexing.scatter_slices(input_x, indices, updates, "mul"))
+    return store(input_x, indexing.scatter_slices(input_x, indices, updates, "mul"))
 
 
 def scatter_nd_mul(input_x: Tensor, indices: Tensor, updates: Tensor, use_locking: bool = False) -> Tensor:
     """Multiplies `updates` into the slices that `gather_nd` would read, in place."""
-    return assign(input_x, indexing.scatter_nd(input_x, indices, updates, "mul"))
+    return store(input_x, indexing.scatter_nd(input_x, indices, updates, "mul"))
 
 
 def tensor_scatter_mul(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
@@ -76,12 +76,12 @@ def tensor_scatter_mul(input_x: Tensor, indices: Tensor, updates: Tensor) -> Ten
 
 def scatter_div(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """Divides by `updates` the slices at `indices` of the first axis, in place."""
-    return assign(input_x, indexing.scatter_slices(input_x, indices, updates, "div"))
+    return store(input_x, indexing.scatter_slices(input_x, indices, updates, "div"))
 
 
 def scatter_nd_div(input_x: Tensor, indices: Tensor, updates: Tensor, use_locking: bool = False) -> Tensor:
     """Divides by `updates` the slices that `gather_nd` would read, in place."""
-    return assign(input_x, indexing.scatter_nd(input_x, indices, updates, "div"))
+    return store(input_x, indexing.scatter_nd(input_x, indices, updates, "div"))
 
 
 def tensor_scatter_div(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
@@ -91,12 +91,12 @@ def tensor_scatter_div(input_x: Tensor, indices: Tensor, updates: Tensor) -> Ten
 
 def scatter_max(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """Raises to at least `updates` the slices at `indices` of the first axis, in place."""
-    return assign(input_x, indexing.scatter_slices(input_x, indices, updates, "max"))
+    return store(input_x, indexing.scatter_slices(input_x, indices, updates, "max"))
 
 
 def scatter_nd_max(input_x: Tensor, indices: Tensor, updates: Tensor, use_locking: bool = False) -> Tensor:
     """Raises to at least `updates` the slices that `gather_nd` would read, in place."""
-    return assign(input_x, indexing.scatter_nd(input_x, indices, updates, "max"))
+    return store(input_x, indexing.scatter_nd(input_x, indices, updates, "max"))
 
 
 def tensor_scatter_max(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
@@ -106,12 +106,12 @@ def tensor_scatter_max(input_x: Tensor, indices: Tensor, updates: Tensor) -> Ten
 
 def scatter_min(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
     """Lowers to at most `updates` the slices at `indices` of the first axis, in place."""
-    return assign(input_x, indexing.scatter_slices(input_x, indices, updates, "min"))
+    return store(input_x, indexing.scatter_slices(input_x, indices, updates, "min"))
 
 
 def scatter_nd_min(input_x: Tensor, indices: Tensor, updates: Tensor, use_locking: bool = False) -> Tensor:
     """Lowers to at most `updates` the slices that `gather_nd` would read, in place."""
-    return assign(input_x, indexing.scatter_nd(input_x, indices, updates, "min"))
+    return store(input_x, indexing.scatter_nd(input_x, indices, updates, "min"))
 
 
 def tensor_scatter_min(input_x: Tensor, indices: Tensor, updates: Tensor) -> Tensor:
@@ -141,7 +141,7 @@ def inplace_sub(x: Tensor, v: Tensor, indices: Ints) -> Tensor:
 
 def inplace_index_add(var: Tensor, indices: Tensor, updates: Tensor, axis: int) -> Tensor:
     """Adds `updates` in place to the slices at `indices` along `axis`."""
-    return assign(var, indexing.index_add(var, axis, indices, updates))
+    return store(var, indexing.index_add(var, axis, indices, updates))
 
 
 def index_fill(x: Tensor, axis: int, index: Tensor, value: Operand) -> Tensor:

@@ -151,15 +151,21 @@ class AdaptiveAvgPool1d(Cell):
         return neural.adaptive_avg_pool(input, (self.output_size,))
 
 
-class AdaptiveAvgPool2d(Cell):
-    """The means of windows that cover the last two axes and give them `output_size`. None keeps a size."""
+class _AdaptiveAvgPool(Cell):
+    _axes: int
 
     def __init__(self, output_size: OutputSize) -> None:
         super().__init__()
-        self.output_size = _output_size(self, output_size)
+        self.output_size = _output_size(self, output_size, self._axes)
 
     def construct(self, input: Tensor) -> Tensor:
         return neural.adaptive_avg_pool(input, self.output_size)
+
+
+class AdaptiveAvgPool2d(_AdaptiveAvgPool):
+    """The means of windows that cover the last two axes and give them `output_size`. None keeps a size."""
+
+    _axes = 2
 
 
 class _Pool3d(Cell):
@@ -216,15 +222,10 @@ class AvgPool3d(_Pool3d):
         return spatial.avg_pool3d(x, self._kernel, self._sliding, self.count_include_pad, self.divisor_override)
 
 
-class AdaptiveAvgPool3d(Cell):
+class AdaptiveAvgPool3d(_AdaptiveAvgPool):
     """Like AdaptiveAvgPool2d, over the last three axes."""
 
-    def __init__(self, output_size: OutputSize) -> None:
-        super().__init__()
-        self.output_size = _output_size(self, output_size, 3)
-
-    def construct(self, input: Tensor) -> Tensor:
-        return neural.adaptive_avg_pool(input, self.output_size)
+    _axes = 3
 
 
 class AdaptiveMaxPool1d(Cell):

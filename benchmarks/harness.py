@@ -29,6 +29,11 @@ def timed(step, first, count):
     return (time.perf_counter() - start) / count
 
 
+def as_array(result):
+    """A copy in NumPy, which cannot read PyTorch's bf16 directly."""
+    return np.array(result.float() if str(getattr(result, "dtype", "")) == "torch.bfloat16" else result)
+
+
 class Seat:
     """A contestant's side, in its own process."""
 
@@ -38,8 +43,8 @@ class Seat:
         start = time.perf_counter()
         results = [self.step(0)]
         first = time.perf_counter() - start
-        results[0] = np.array(results[0])
-        return results + [np.array(self.step(i)) for i in range(1, CHECKED_STEPS)], first
+        results[0] = as_array(results[0])
+        return results + [as_array(self.step(i)) for i in range(1, CHECKED_STEPS)], first
 
     def turn(self, seconds):
         """The median step time of a turn. Steps too short for the clock are timed in groups."""

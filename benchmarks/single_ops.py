@@ -85,7 +85,7 @@ def product_step(name, framework):
         return lambda _: multiply().block_until_ready()
     if framework == "torch":
         a, b = turned([module.tensor(array).to(module.bfloat16 if is_bf16 else module.float32) for array in arrays])
-        return (lambda _: (a @ b).float()) if is_bf16 else lambda _: a @ b
+        return lambda _: a @ b
     # Memory that NumPy can write to is never kept in packed form, so each product pays for its own packing.
     tensors = [module.Tensor(array.astype(ml_dtypes.bfloat16) if is_bf16 else array) for array in arrays]
     (a, b), aliases = turned(tensors), [tensor.asnumpy() for tensor in tensors]

@@ -1,5 +1,8 @@
 """rustspore: the MindSpore API on a Rust engine. It is independent of Huawei and of the MindSpore project."""
 
+import importlib as _importlib
+from types import ModuleType as _ModuleType
+
 from mindspore import context as context
 from mindspore import dataset as dataset
 from mindspore import mint as mint
@@ -22,3 +25,11 @@ from mindspore.train.serialization import *
 
 __version__ = "2.10.0"
 """The version of the MindSpore API that this package provides."""
+
+_IMPORTED_ON_FIRST_USE = {"amp", "boost", "experimental", "onnx", "scipy"}
+
+
+def __getattr__(name: str) -> _ModuleType:
+    if name not in _IMPORTED_ON_FIRST_USE:
+        raise AttributeError(f"module 'mindspore' has no attribute '{name}'")
+    return _importlib.import_module(f"mindspore.{name}")

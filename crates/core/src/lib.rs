@@ -7,12 +7,15 @@ pub mod capture;
 pub mod check;
 mod display;
 mod error;
+pub mod export;
+pub mod linalg;
 pub mod nn;
 pub mod ops;
 mod primitive;
 pub mod profile;
 pub mod random;
 pub mod runtime;
+pub mod sparse;
 mod tensor;
 mod value;
 

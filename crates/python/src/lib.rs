@@ -8,8 +8,10 @@ mod dtype;
 mod engine;
 mod errors;
 mod io;
+mod linalg;
 mod nn;
 mod ops;
+mod sparse;
 mod subscript;
 mod tensor;
 
@@ -26,6 +28,8 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     engine::register(module)?;
     dlpack::register(module)?;
     io::register(module)?;
+    linalg::register(module)?;
     nn::register(module)?;
+    sparse::register(module)?;
     ops::register(module)
 }

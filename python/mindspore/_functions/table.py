@@ -20,7 +20,7 @@ from mindspore._functions import (
     sampling,
     scattering,
 )
-from mindspore._functions.math_table import MathMethods
+from mindspore._functions.linalg_table import LinalgMethods
 from mindspore._native import TensorBase, Type, arithmetic
 
 if TYPE_CHECKING:
@@ -35,7 +35,7 @@ def _conversion(dtype: Type) -> Callable[[Tensor], Tensor]:
     return convert
 
 
-class TensorMethods(MathMethods):
+class TensorMethods(LinalgMethods):
     """Binds the functions on tensors as methods."""
 
     abs = elementwise.abs

@@ -4,8 +4,11 @@ from mindspore.ops.aliases import *
 from mindspore.ops.composite import *
 from mindspore.ops.control import *
 from mindspore.ops.function import *
+from mindspore.ops.linalg import *
 from mindspore.ops.neural import *
 from mindspore.ops.primitives import *
+from mindspore.ops.sparse import *
+from mindspore.ops.updates import *
 
 # These two re-export the names above, so they come last.
 from mindspore.ops import functional as functional  # isort: skip

@@ -4,4 +4,6 @@ from mindspore.ops.aliases import *  # noqa: F403
 from mindspore.ops.composite import *  # noqa: F403
 from mindspore.ops.control import *  # noqa: F403
 from mindspore.ops.function import *  # noqa: F403
+from mindspore.ops.linalg import *  # noqa: F403
 from mindspore.ops.neural import *  # noqa: F403
+from mindspore.ops.sparse import *  # noqa: F403

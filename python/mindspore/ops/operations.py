@@ -3,8 +3,11 @@
 from mindspore._paths import add_paths
 from mindspore.ops.composite import *  # noqa: F403
 from mindspore.ops.control import *  # noqa: F403
+from mindspore.ops.linalg import *  # noqa: F403
 from mindspore.ops.neural import *  # noqa: F403
 from mindspore.ops.primitives import *  # noqa: F403
+from mindspore.ops.sparse import *  # noqa: F403
+from mindspore.ops.updates import *  # noqa: F403
 
 add_paths(
     "mindspore.ops",

@@ -1,0 +1,1 @@
+//! Traced programs, for saving a model and running it again.

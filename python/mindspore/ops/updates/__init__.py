@@ -1,0 +1,1 @@
+"""Operators that apply one optimizer step to a parameter."""

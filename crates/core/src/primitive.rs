@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use crate::autodiff::{self, Grads, Saved};
 use crate::capture::{self, Graph};
 use crate::value::{Meta, Value};
-use crate::{Array, Result, Tensor, check, ensure, profile, runtime};
+use crate::{Array, Result, Tensor, check, ensure, export, profile, runtime};
 
 pub(crate) type Metas = SmallVec<[Meta; 1]>;
 pub(crate) type Inputs = SmallVec<[Array; 3]>;
@@ -185,24 +185,29 @@ fn values(tensors: &[&Tensor]) -> Result<Values> {
 pub(crate) fn apply_values(primitive: &dyn Primitive, mut inputs: Values) -> Result<Values> {
     let metas = primitive.infer(&inputs.iter().map(Value::meta).collect::<SmallVec<[_; 4]>>());
     metas.iter().try_for_each(|meta| check::shape(&meta.shape))?;
-    let capturing = capture::is_capturing();
+    let (capturing, exporting) = (capture::is_capturing(), export::is_tracing());
     let taping = autodiff::traces_into(&inputs, metas[0].dtype);
-    if !capturing && !taping {
+    if !capturing && !taping && !exporting {
         return run_now(primitive, &inputs, &metas);
     }
     for input in inputs.iter_mut().filter(|input| input.is_aliased()) {
         *input = input.clone().frozen()?;
     }
     let shared = primitive.share();
-    let mut outputs =
-        if capturing { capture::record(shared.clone(), &inputs, metas)? } else { run_now(primitive, &inputs, &metas)? };
+    let mut outputs = if exporting {
+        export::record(primitive, &inputs, &metas)?
+    } else if capturing {
+        capture::record(shared.clone(), &inputs, metas)?
+    } else {
+        run_now(primitive, &inputs, &metas)?
+    };
     if taping {
         autodiff::record(shared, inputs, &mut outputs);
     }
     Ok(outputs)
 }
 
-fn run_now(primitive: &dyn Primitive, inputs: &[Value], metas: &[Meta]) -> Result<Values> {
+pub(crate) fn run_now(primitive: &dyn Primitive, inputs: &[Value], metas: &[Meta]) -> Result<Values> {
     let (mut arrays, mut elements) = (Inputs::new(), metas[0].size());
     for input in inputs {
         arrays.push(input.force()?.clone());

@@ -8,7 +8,7 @@ use crate::autodiff::{self, Var};
 use crate::check::Tuple;
 use crate::ops::view;
 use crate::value::{Meta, Value};
-use crate::{Alias, Array, DType, Element, Layout, Result, Scalar, capture, check, ensure};
+use crate::{Alias, Array, DType, Element, Layout, Result, Scalar, capture, check, ensure, export};
 
 /// An n-dimensional array of one [`DType`].
 ///
@@ -226,6 +226,12 @@ impl Tensor {
         state.value.replace(value)
     }
 
+    /// Gives a tensor `value` until the result is restored. A view has no value of its own, and gives `None`.
+    pub(crate) fn substitute(&self, value: Value) -> Option<Undo> {
+        let previous = if self.0.view.is_none() { self.bind(value)? } else { return None };
+        Some(Undo { handle: Arc::downgrade(&self.0), previous })
+    }
+
     /// Replaces the elements with those of `source`, which has the same shape and dtype.
     pub(crate) fn write(&self, source: &Tensor) -> Result<()> {
         assert!(self.0.meta == source.0.meta, "a write keeps the shape and dtype");
@@ -246,6 +252,9 @@ impl Tensor {
                 let updated = Tensor::from_value(view::write_window(old, &layout, source)?);
                 base.write(&updated)
             });
+        }
+        if export::is_tracing() && source.peek().is_none() && old.peek().is_some() {
+            export::note_write(Undo { handle: Arc::downgrade(&self.0), previous: old });
         }
         if let (Some(previous), Some(graph)) = (self.bind(source.frozen()?), capture::pending_graph())
             && std::mem::replace(&mut self.state().undo_graph, graph) != graph
@@ -307,7 +316,8 @@ impl Tensor {
 /// The array of a base whose views are nothing more than strides over it: computed, row-major and not traced.
 #[inline]
 fn plain(base: &Value) -> Option<&Array> {
-    base.peek().filter(|array| array.layout().is_contiguous() && !autodiff::traces_any(std::slice::from_ref(base)))
+    let is_traced = || autodiff::traces_any(std::slice::from_ref(base)) || export::is_tracing();
+    base.peek().filter(|array| array.layout().is_contiguous() && !is_traced())
 }
 
 fn strided(row_major: &Array, layout: &Layout) -> Array {

@@ -19,8 +19,8 @@ use crate::{DType, Result, Shape, Tensor, check, ensure};
 /// Normalises by the statistics of the batch. Inputs: the tensor, gamma, beta, and perhaps a tensor to add before
 /// the rectifier. Outputs: the result, the mean and the biased variance.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct BatchNorm {
-    epsilon: Exact,
+pub(crate) struct BatchNorm {
+    pub(crate) epsilon: Exact,
     rectifier: Option<Rectifier>,
 }
 
@@ -107,7 +107,7 @@ fn per_channel(values: &Tensor, x: &Tensor) -> Result<Tensor> {
     values.reshaped(&(1..x.rank()).map(|axis| if axis == 1 { values.size() } else { 1 }).collect::<Shape>())
 }
 
-fn decomposed(x: &Tensor, gamma: &Tensor, beta: &Tensor, epsilon: f64) -> Result<[Tensor; 3]> {
+pub(crate) fn decomposed(x: &Tensor, gamma: &Tensor, beta: &Tensor, epsilon: f64) -> Result<[Tensor; 3]> {
     let [normal, mean, variance] =
         standardised(x, &(0..x.rank()).filter(|&axis| axis != 1).collect::<Shape>(), epsilon)?;
     let y = normal.mul_add(per_channel(gamma, x)?, per_channel(beta, x)?)?;

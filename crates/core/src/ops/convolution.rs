@@ -17,7 +17,7 @@ use crate::{DType, Result, Tensor, check, ensure};
 
 /// The three tensors of a convolution. Each is a bilinear function of the other two, or of their gradients.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Role {
+pub(crate) enum Role {
     Input,
     Weight,
     Output,
@@ -25,9 +25,9 @@ enum Role {
 
 /// Computes the tensor in one role from those in the other two, which are its inputs in the order of [`Role`].
 #[derive(Clone, PartialEq, Eq, Hash)]
-struct Conv {
-    sizes: Convolution,
-    result: Role,
+pub(crate) struct Conv {
+    pub(crate) sizes: Convolution,
+    pub(crate) result: Role,
     epilogue: Epilogue,
 }
 

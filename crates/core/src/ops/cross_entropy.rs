@@ -11,7 +11,7 @@ use crate::{DType, Result, Tensor, check};
 
 /// Inputs: the logits and the checked classes.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct CrossEntropy;
+pub(crate) struct CrossEntropy;
 
 impl Primitive for CrossEntropy {
     fn infer(&self, inputs: &[&Meta]) -> Metas {
@@ -69,6 +69,6 @@ pub fn sparse_cross_entropy(logits: &Tensor, labels: &Tensor, ignored: Option<i6
     })
 }
 
-fn decomposed(logits: &Tensor, classes: &Tensor) -> Result<Tensor> {
+pub(crate) fn decomposed(logits: &Tensor, classes: &Tensor) -> Result<Tensor> {
     logits.log_softmax(1)?.taken_along(1, &classes.unsqueeze(1)?)?.reshaped(classes.shape())?.neg()
 }

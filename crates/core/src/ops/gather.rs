@@ -68,9 +68,9 @@ pub(crate) enum Selection {
 
 /// Inputs: the tensor and the positions.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Take {
-    axis: usize,
-    selection: Selection,
+pub(crate) struct Take {
+    pub(crate) axis: usize,
+    pub(crate) selection: Selection,
 }
 
 fn slices_shape(shape: &[usize], axis: usize, positions: &[usize]) -> Shape {
@@ -107,9 +107,9 @@ impl Primitive for Take {
 /// [`CheckIndices`] and a [`Take`] of elements in one pass, since the indices are most of what is read.
 /// It has no gradient, which would need the positions. Inputs: the tensor and the indices.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct CheckAndTake {
-    axis: usize,
-    range: CheckIndices,
+pub(crate) struct CheckAndTake {
+    pub(crate) axis: usize,
+    pub(crate) range: CheckIndices,
 }
 
 impl Primitive for CheckAndTake {
@@ -133,9 +133,9 @@ impl Primitive for CheckAndTake {
 
 /// Stores or adds where [`Take`] would read. Inputs: the tensor, the positions and the updates.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Put {
-    place: Take,
-    add: bool,
+pub(crate) struct Put {
+    pub(crate) place: Take,
+    pub(crate) add: bool,
 }
 
 impl Primitive for Put {

@@ -13,8 +13,8 @@ use crate::value::Meta;
 use crate::{Array, Layout, Operand, Result, Shape, Tensor, check, ensure, fail};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Concat {
-    axis: usize,
+pub(crate) struct Concat {
+    pub(crate) axis: usize,
 }
 
 impl Primitive for Concat {

@@ -10,8 +10,8 @@ use crate::{DType, Result, Shape, Tensor, check};
 
 /// Inputs: the tensor, and gamma and beta, which have the shape of the axes to normalise.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct LayerNorm {
-    epsilon: Exact,
+pub(crate) struct LayerNorm {
+    pub(crate) epsilon: Exact,
 }
 
 impl Primitive for LayerNorm {

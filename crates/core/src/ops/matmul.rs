@@ -15,8 +15,8 @@ use crate::{Array, Result, Shape, Tensor, check, ensure};
 
 /// Multiplies the matrices in the last two axes, each first transposed if so marked. The other axes broadcast.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct MatMul {
-    transposed: [bool; 2],
+pub(crate) struct MatMul {
+    pub(crate) transposed: [bool; 2],
     epilogue: Epilogue,
 }
 

@@ -3,24 +3,24 @@
 //! Ops with one leading operand are methods of [`Tensor`](crate::Tensor); the others are functions here.
 
 mod arithmetic;
-mod batch_norm;
-mod convolution;
+pub(crate) mod batch_norm;
+pub(crate) mod convolution;
 mod creation;
-mod cross_entropy;
+pub(crate) mod cross_entropy;
 pub(crate) mod elementwise;
 mod epilogue;
 pub(crate) mod gather;
 mod indexing;
-mod join;
-mod layer_norm;
-mod matmul;
+pub(crate) mod join;
+pub(crate) mod layer_norm;
+pub(crate) mod matmul;
 mod matrix;
 pub(crate) mod operand;
-mod pooling;
-mod recurrent;
-mod reduction;
-mod softmax;
-mod sorting;
+pub(crate) mod pooling;
+pub(crate) mod recurrent;
+pub(crate) mod reduction;
+pub(crate) mod softmax;
+pub(crate) mod sorting;
 pub(crate) mod update;
 pub(crate) mod view;
 mod window;

@@ -18,7 +18,7 @@ use crate::value::Meta;
 use crate::{Array, DType, Result, Tensor, check, ensure};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct MaxPool(Window);
+pub(crate) struct MaxPool(pub(crate) Window);
 
 impl Primitive for MaxPool {
     fn infer(&self, inputs: &[&Meta]) -> Metas {

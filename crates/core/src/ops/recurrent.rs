@@ -14,7 +14,7 @@ use crate::{DType, Result, Tensor, check, ensure};
 /// The time loop. Inputs: the projected inputs, the initial states, and the recurrent weight and bias.
 /// Outputs: the states (states, steps + 1, batch, hidden), and what the gradient needs of each step.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Recur(Recurrence);
+pub(crate) struct Recur(pub(crate) Recurrence);
 
 impl Primitive for Recur {
     fn infer(&self, inputs: &[&Meta]) -> Metas {
@@ -68,7 +68,13 @@ impl Primitive for RecurGrad {
 }
 
 /// The states of [`Recur`], step by step in ordinary ops.
-fn unrolled(kind: Recurrence, projected: &Tensor, initial: &Tensor, weight: &Tensor, bias: &Tensor) -> Result<Tensor> {
+pub(crate) fn unrolled(
+    kind: Recurrence,
+    projected: &Tensor,
+    initial: &Tensor,
+    weight: &Tensor,
+    bias: &Tensor,
+) -> Result<Tensor> {
     let (mut history, sizes) = (vec![initial.clone()], vec![weight.shape()[1]; kind.gates()]);
     for given in projected.unstack(0)? {
         let before = history[history.len() - 1].unstack(0)?;

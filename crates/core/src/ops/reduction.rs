@@ -1,6 +1,6 @@
 //! Sums, means and extremes over axes. Everywhere here, an empty list of axes means all of them.
 
-mod cumulative;
+pub(crate) mod cumulative;
 mod distance;
 mod norm;
 mod statistics;
@@ -15,10 +15,10 @@ use crate::value::Meta;
 use crate::{DType, Result, Shape, Tensor, check, ensure};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Reduce {
-    reduction: Reduction,
-    axes: Shape,
-    keepdims: bool,
+pub(crate) struct Reduce {
+    pub(crate) reduction: Reduction,
+    pub(crate) axes: Shape,
+    pub(crate) keepdims: bool,
 }
 
 fn reduced_shape(shape: &[usize], axes: &[usize], keepdims: bool) -> Shape {
@@ -85,9 +85,9 @@ fn product_of_others(x: &Tensor, axes: &[usize]) -> Result<Tensor> {
 
 /// The position of the first extreme, as `I64`, with the axis kept.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct ArgExtreme {
-    axis: usize,
-    greatest: bool,
+pub(crate) struct ArgExtreme {
+    pub(crate) axis: usize,
+    pub(crate) greatest: bool,
 }
 
 impl Primitive for ArgExtreme {

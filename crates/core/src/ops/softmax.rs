@@ -9,9 +9,9 @@ use crate::value::Meta;
 use crate::{DType, Result, Tensor, check};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Softmax {
-    axis: usize,
-    log: bool,
+pub(crate) struct Softmax {
+    pub(crate) axis: usize,
+    pub(crate) log: bool,
 }
 
 impl Primitive for Softmax {

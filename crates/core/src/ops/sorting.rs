@@ -15,10 +15,10 @@ use crate::{DType, Result, Tensor, check, ensure, runtime};
 
 /// The first `keep` elements of a stable sort, and their `I32` positions.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Sort {
-    axis: usize,
-    keep: usize,
-    descending: bool,
+pub(crate) struct Sort {
+    pub(crate) axis: usize,
+    pub(crate) keep: usize,
+    pub(crate) descending: bool,
 }
 
 impl Primitive for Sort {

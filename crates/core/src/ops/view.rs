@@ -49,7 +49,7 @@ impl Primitive for Reshape {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Permute(Shape);
+pub(crate) struct Permute(pub(crate) Shape);
 
 impl Primitive for Permute {
     fn infer(&self, inputs: &[&Meta]) -> Metas {
@@ -77,7 +77,7 @@ pub(crate) fn inverse(axes: &[usize]) -> Shape {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Broadcast(Shape);
+pub(crate) struct Broadcast(Shape);
 
 impl Primitive for Broadcast {
     fn infer(&self, inputs: &[&Meta]) -> Metas {
@@ -99,10 +99,10 @@ impl Primitive for Broadcast {
 
 /// Inputs: the tensor and the start.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Slice {
-    axis: usize,
-    len: usize,
-    step: isize,
+pub(crate) struct Slice {
+    pub(crate) axis: usize,
+    pub(crate) len: usize,
+    pub(crate) step: isize,
 }
 
 impl Primitive for Slice {
@@ -128,9 +128,9 @@ impl Primitive for Slice {
 
 /// Any strided selection from a tensor's elements in row-major order. Inputs: the tensor and the offset.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct ReadWindow {
-    shape: Shape,
-    strides: Strides,
+pub(crate) struct ReadWindow {
+    pub(crate) shape: Shape,
+    pub(crate) strides: Strides,
 }
 
 impl ReadWindow {
@@ -166,7 +166,7 @@ impl Primitive for ReadWindow {
 
 /// The tensor with such a selection replaced. Inputs: the tensor, the offset and the new values.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct WriteWindow(ReadWindow);
+pub(crate) struct WriteWindow(pub(crate) ReadWindow);
 
 impl Primitive for WriteWindow {
     fn infer(&self, inputs: &[&Meta]) -> Metas {

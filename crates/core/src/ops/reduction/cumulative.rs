@@ -10,7 +10,7 @@ use crate::value::Meta;
 use crate::{DType, Operand, Result, Tensor, check, ensure};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Running {
+pub(crate) enum Running {
     Sum,
     Product,
     /// Of `(factors, terms)`: `y[i] = terms[i] + factors[i] * y[i - 1]`.
@@ -22,9 +22,9 @@ enum Running {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Cumulative {
-    running: Running,
-    axis: usize,
+pub(crate) struct Cumulative {
+    pub(crate) running: Running,
+    pub(crate) axis: usize,
 }
 
 impl Primitive for Cumulative {

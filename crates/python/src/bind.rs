@@ -79,9 +79,10 @@ pub fn submodule<'py>(parent: &Bound<'py, PyModule>, name: &str, stub: String) -
 ///
 /// Each entry is `name(argument: Type, ...) => expression;`. The types implement `FromPython`; the expression
 /// is a `Result` of a `ToPython` type. Errors name the function and the argument as they are spelt here; an
-/// entry that starts with `@inner` leaves errors the names they have.
+/// entry that starts with `@inner` leaves errors the names they have. In `name as "public"(...)`, errors show the
+/// public name, for a binding that users know by another.
 macro_rules! bind {
-    (mod $module:ident; $($(@$inner:ident)? $name:ident($($argument:ident: $type:ty),*) => $body:expr;)*) => {
+    (mod $module:ident; $($(@$inner:ident)? $name:ident $(as $public:literal)? ($($argument:ident: $type:ty),*) => $body:expr;)*) => {
         // A module of their own keeps the generated functions from hiding the names that the bodies use.
         mod bodies {
             use super::*;
@@ -110,9 +111,10 @@ macro_rules! bind {
                 #[pyo3::pyfunction]
                 #[allow(clippy::too_many_arguments)]
                 fn $name(py: pyo3::Python<'_>, $($argument: &pyo3::Bound<'_, pyo3::PyAny>),*) -> pyo3::PyResult<pyo3::Py<pyo3::PyAny>> {
-                    let name = [$({ let _ = stringify!($inner); "" },)? stringify!($name)][0];
+                    let shown = [$($public,)? stringify!($name)][0];
+                    let name = [$({ let _ = stringify!($inner); "" },)? shown][0];
                     $crate::bind::call(py, name, || {
-                        bodies::Bodies::$name(($($crate::convert::argument(stringify!($name), stringify!($argument), $argument)?,)*))
+                        bodies::Bodies::$name(($($crate::convert::argument(shown, stringify!($argument), $argument)?,)*))
                     })
                 }
                 module.add_function(pyo3::wrap_pyfunction!($name, &module)?)?;

@@ -44,14 +44,14 @@ bind! {
     any(input: Tensor, axis: Axes, keepdims: bool) => input.any(&axis.unwrap_or_default(), keepdims);
     all(input: Tensor, axis: Axes, keepdims: bool) => input.all(&axis.unwrap_or_default(), keepdims);
     var(input: Tensor, axis: Axes, ddof: isize, keepdims: bool) => input.spread(&axis.unwrap_or_default(), ddof as f64, keepdims, false);
-    @inner std_dev(input: Tensor, axis: Axes, ddof: isize, keepdims: bool) => input.spread(&axis.unwrap_or_default(), ddof as f64, keepdims, true);
+    std_dev as "std"(input: Tensor, axis: Axes, ddof: isize, keepdims: bool) => input.spread(&axis.unwrap_or_default(), ddof as f64, keepdims, true);
     argmax(input: Tensor, axis: Option<isize>, keepdims: bool) => input.argmax(axis, keepdims);
     argmin(input: Tensor, axis: Option<isize>, keepdims: bool) => input.argmin(axis, keepdims);
     max(input: Tensor, axis: isize, keepdims: bool) => input.max(axis, keepdims);
     min(input: Tensor, axis: isize, keepdims: bool) => input.min(axis, keepdims);
     cumsum(input: Tensor, axis: isize) => input.cumsum(axis);
-    @inner cumsum_with(input: Tensor, axis: isize, exclusive: bool, reverse: bool) => input.cumsum_with(axis, exclusive, reverse);
-    @inner sum_as(input: Tensor, axis: Axes, keepdims: bool, dtype: Option<DType>) =>
+    cumsum_with as "cumsum"(input: Tensor, axis: isize, exclusive: bool, reverse: bool) => input.cumsum_with(axis, exclusive, reverse);
+    sum_as as "sum"(input: Tensor, axis: Axes, keepdims: bool, dtype: Option<DType>) =>
         input.sum_as(&axis.unwrap_or_default(), keepdims, dtype.unwrap_or(input.dtype()));
     count_nonzero(input: Tensor, axis: Axes, keepdims: bool, dtype: DType) => input.count_nonzero(&axis.unwrap_or_default(), keepdims, dtype);
     logsumexp(input: Tensor, axis: Axes, keepdims: bool) => input.logsumexp(&axis.unwrap_or_default(), keepdims);
@@ -64,7 +64,7 @@ bind! {
         any_norm(&input, Some(ord), Some(dim), keepdim)
     };
     @inner accumulated(input: Tensor, dtype: Option<DType>) => dtype.map_or_else(|| input.widened(), |dtype| input.cast(dtype));
-    @inner prod_as(input: Tensor, axis: Axes, keepdims: bool, dtype: Option<DType>) =>
+    prod_as as "prod"(input: Tensor, axis: Axes, keepdims: bool, dtype: Option<DType>) =>
         dtype.map_or_else(|| input.widened(), |dtype| input.cast(dtype))?.prod(&axis.unwrap_or_default(), keepdims);
     cumprod(input: Tensor, dim: isize, exclusive: bool, reverse: bool) => input.cumprod(dim, exclusive, reverse);
     cummax(input: Tensor, axis: isize) => input.cummax(axis);
@@ -82,10 +82,10 @@ bind! {
     quantile(input: Tensor, q: Operand, axis: Option<isize>, keepdims: bool, ignore_nan: bool) =>
         input.quantile(q, axis, keepdims, ignore_nan);
     bincount(input: Tensor, weights: Option<Tensor>, minlength: usize) => input.bincount(weights.as_ref(), minlength);
-    @inner bincount_up_to(array: Tensor, size: usize, weights: Tensor) =>
+    bincount_up_to as "Bincount"(array: Tensor, size: usize, weights: Tensor) =>
         array.bincount_up_to(Some(&weights).filter(|weights| weights.size() > 0), size)?.cast(weights.dtype());
     histc(input: Tensor, bins: usize, min: f64, max: f64) => input.histc(bins, min, max);
-    histogram_fixed_width(x: Tensor, range: Tensor, nbins: usize) => {
+    histogram_fixed_width as "HistogramFixedWidth"(x: Tensor, range: Tensor, nbins: usize) => {
         check::has_shape("range", &range, &[2])?;
         let ends = range.to_vec::<f64>()?;
         x.histogram(nbins, [ends[0], ends[1]], true)?.cast(DType::I32)
@@ -98,10 +98,10 @@ bind! {
     cosine_similarity(x1: Tensor, x2: Tensor, dim: isize, eps: f64) => x1.cosine_similarity(&x2, dim, eps);
     renorm(input: Tensor, p: f64, axis: isize, maxnorm: f64) => input.renorm(p, axis, maxnorm);
     @inner sum_of_squares(x: Tensor, scale: f64) => x.sum_of_squares(scale);
-    equal_count(x: Tensor, y: Tensor) => {
+    equal_count as "EqualCount"(x: Tensor, y: Tensor) => {
         check::has_shape("y", &y, x.shape())?;
         check::has_dtype("y", &y, x.dtype())?;
         x.eq(y)?.count_nonzero(&[], false, x.dtype())?.reshape(&[1])
     };
-    float_status(x: Tensor) => x.isfinite()?.all(&[], false)?.logical_not()?.cast(DType::F32)?.reshape(&[1]);
+    float_status as "FloatStatus"(x: Tensor) => x.isfinite()?.all(&[], false)?.logical_not()?.cast(DType::F32)?.reshape(&[1]);
 }

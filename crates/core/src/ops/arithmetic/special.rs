@@ -114,8 +114,11 @@ binary_ops! {
     });
     /// The product, and zero where the second operand is zero.
     mul_no_nan(a, b) => composite("mul_no_nan", || {
-        let (a, b) = promoted(a, b)?;
-        select(&b.eq(0)?.logical_and(a.isfinite()?.logical_not()?)?, false, a)?.mul(b)
+        match a.common_dtype(&b)? {
+            dtype if dtype.is_float() => binary(Op::MulOrZero, a, b),
+            dtype if dtype.is_complex() => select(&super::eq(b.clone(), 0)?, 0, super::mul(a, b)?),
+            _ => super::mul(a, b),
+        }
     });
     /// The square of the difference; for complex numbers, that of its modulus.
     squared_difference(a, b) => composite("squared_difference", || {

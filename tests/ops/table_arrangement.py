@@ -8,6 +8,7 @@ import scipy.signal
 from op_cases import EVERY, FLOATS, NUMBERS, ORDERED, SIGNED, Call, OpCase, Raises, randint, randn, uniform
 
 import mindspore as ms
+import mindspore.numpy as mnp
 from mindspore import Tensor, mint, ops
 
 X, M, V, IMAGES = randn(3, 4, 5), randn(3, 4), randn(5), randn(4, 4, 2, 6)
@@ -36,6 +37,10 @@ def merged(merge, as_place=lambda place: place):
         return result
 
     return reference
+
+
+def namesakes(name):
+    return [getattr(home, name) for home in (ops, mint, mnp) if hasattr(home, name)]
 
 
 def on_copy(function):
@@ -154,7 +159,10 @@ def window_case(name, *parameters):
 
     samples = [Call(9, True), Call(8, False), Call(1, True)]
     spelling = getattr(ops, f"{name}_window")
-    return case(f"{name}_window", [lambda *a: spelling(*a, *parameters)], reference, samples, dtypes=[ms.float32])
+    spellings = [lambda *a: spelling(*a, *parameters)]
+    if operator_class := getattr(ops, f"{name.title()}Window", None):
+        spellings.append(lambda length, periodic: operator_class(periodic)(length))
+    return case(f"{name}_window", spellings, reference, samples, dtypes=[ms.float32])
 
 
 BLOCKS = ([2, 3], [[1, 1], [0, 3]])
@@ -203,13 +211,21 @@ CASES = [
     ),
     case(
         "inplace_update",
-        [ops.inplace_update, lambda x, v, i: ops.InplaceUpdateV2()(x, i, v)],
+        [
+            ops.inplace_update,
+            lambda x, v, i: ops.InplaceUpdateV2()(x, i, v),
+            lambda x, v, i: ops.InplaceUpdate(i)(x, v),
+        ],
         stored(np.atleast_1d),
         [Call(M, randn(2, 4), (2, 0)), Call(M, randn(1, 4), 1)],
     ),
     case(
         "index_fill",
-        [lambda x, v, i: ops.index_fill(x, 1, i, v), lambda x, v, i: x.copy().index_fill_(1, i, v)],
+        [
+            lambda x, v, i: ops.index_fill(x, 1, i, v),
+            lambda x, v, i: x.copy().index_fill_(1, i, v),
+            lambda x, v, i: ops.IndexFill()(x, 1, i, v),
+        ],
         stored(lambda i: np.s_[:, i]),
         [Call(X, randn(), ROWS)],
     ),
@@ -248,11 +264,16 @@ CASES = [
     case("select", [mint.select, Tensor.select], lambda x, axis, i: x.take(i, axis), [Call(X, 1, -1)]),
     case(
         "take",
-        [Tensor.take],
+        [Tensor.take, mnp.take],
         lambda x, i, axis, mode: x.take(i, axis, mode=mode),
         [Call(M, 3 * ROWS, 1, "wrap"), Call(M, 9 * PAIRS, None, "clip"), Call(M, ROWS, 0, "raise")],
     ),
-    case("choose", [Tensor.choose], lambda i, choices: np.choose(i, choices, mode="clip"), [Call(ROWS, [M, randn(4)])]),
+    case(
+        "choose",
+        [Tensor.choose, mnp.choose],
+        lambda i, choices: np.choose(i, choices, mode="clip"),
+        [Call(ROWS, [M, randn(4)])],
+    ),
     case(
         "embedding_lookup",
         [ops.EmbeddingLookup()],
@@ -261,7 +282,7 @@ CASES = [
     ),
     case(
         "reverse_sequence",
-        [ops.reverse_sequence, lambda x, n, axis: ops.ReverseSequence(axis)(x, n)],
+        [ops.reverse_sequence, Tensor.reverse_sequence, lambda x, n, axis: ops.ReverseSequence(axis)(x, n)],
         lambda x, lengths, _: np.stack([np.r_[row[:n][::-1], row[n:]] for row, n in zip(x, lengths, strict=True)]),
         [Call(M, np.array([4, 0, 2]), 1)],
     ),
@@ -274,7 +295,7 @@ CASES = [
     ),
     case(
         "intopk",
-        [ops.intopk],
+        [ops.intopk, lambda x, i, k: ops.InTopK(k)(x, i)],
         lambda x, i, k: (x > x[np.arange(3), i][:, None]).sum(1) < k,
         [Call(M, ROWS[:3], 2)],
         dtypes=FLOATS,
@@ -283,7 +304,12 @@ CASES = [
     ),
     case(
         "searchsorted",
-        [lambda x, v, side: ops.searchsorted(x, v, side=side, sorter=x.argsort())],
+        [
+            lambda x, v, side: ops.searchsorted(x, v, side=side, sorter=x.argsort()),
+            lambda x, v, side: x.searchsorted(v, side, x.argsort()),
+            lambda x, v, side: ops.SearchSorted(right=side == "right")(x, v, x.argsort()),
+            lambda x, v, side: mnp.searchsorted(x, v, side, x.argsort()).long(),
+        ],
         lambda x, v, side: np.searchsorted(np.sort(x), v, side),
         [Call(V, M, "left"), Call(V, V, "right")],
         dtypes=ORDERED,
@@ -323,13 +349,13 @@ CASES = [
     ),
     case(
         "diag",
-        [mint.diag, Tensor.diag],
+        [mint.diag, Tensor.diag, mnp.diag],
         np.diag,
         [Call(V, -1), Call(M, 1)],
         Raises(ValueError, "one axis or two", Call(X)),
     ),
     case("diag_doubled", [ops.diag, ops.Diag(), Tensor.diag], lambda x: np.diagflat(x).reshape(x.shape * 2), [Call(M)]),
-    case("diagflat", [ops.diagflat, Tensor.diagflat], np.diagflat, [Call(M, 2)], skip={}),
+    case("diagflat", [ops.diagflat, Tensor.diagflat, mnp.diagflat], np.diagflat, [Call(M, 2)], skip={}),
     case(
         "diag_embed",
         [ops.diag_embed],
@@ -344,51 +370,78 @@ CASES = [
     ),
     case(
         "fill_diagonal",
-        [Tensor.fill_diagonal, on_copy(Tensor.fill_diagonal_)],
+        [
+            Tensor.fill_diagonal,
+            on_copy(Tensor.fill_diagonal_),
+            lambda x, value, wrap: ops.FillDiagonal(float(value), wrap)(x),
+        ],
         filled_diagonal,
         [Call(randn(8, 3), 1, True), Call(randn(8, 3), 1, False), Call(M, 1, True), Call(randn(2, 2, 2), 1, False)],
     ),
     case("block_diag", [ops.block_diag], scipy.linalg.block_diag, [Call(M, V, randn())]),
-    case("matrix_band_part", [ops.matrix_band_part], lambda x, low, _: np.triu(x, -low), [Call(X, 1, -1)], skip={}),
+    case(
+        "matrix_band_part",
+        [ops.matrix_band_part, ops.MatrixBandPart()],
+        lambda x, low, _: np.triu(x, -low),
+        [Call(X, 1, -1)],
+        skip={},
+    ),
     case("matrix_diag_part", [ops.matrix_diag_part, ops.MatrixDiagPartV3()], packed_band, [Call(M, (-2, 2), 1)]),
     case("matrix_set_diag", [ops.matrix_set_diag, ops.MatrixSetDiagV3()], with_band, [Call(M, randn(5, 3), (-2, 2))]),
-    case("matrix_diag", [ops.matrix_diag], lambda x, k: with_band(np.zeros((4, 4), x.dtype), x, k), [Call(M, (-1, 1))]),
+    case(
+        "matrix_diag",
+        [ops.matrix_diag, lambda x, k: ops.MatrixDiagV3()(x, k, -1, -1, 0)],
+        lambda x, k: with_band(np.zeros((4, 4), x.dtype), x, k),
+        [Call(M, (-1, 1))],
+    ),
     case(
         "tril_indices",
-        [ops.tril_indices],
+        [ops.tril_indices, lambda *a: ops.TrilIndices(*a, ms.int64)()],
         lambda n, m, k: np.array(np.tril_indices(n, k, m)),
         [Call(3, 4, -1)],
         result=ms.int64,
     ),
     case(
         "triu_indices",
-        [ops.triu_indices],
+        [ops.triu_indices, lambda *a: ops.TriuIndices(*a, ms.int64)()],
         lambda n, m, k: np.array(np.triu_indices(n, k, m)),
         [Call(3, 4, 1)],
         result=ms.int64,
     ),
     *(
-        case(name, [getattr(ops, name)], getattr(np, name), [Call([V, V]), Call([X, X])], skip={})
+        case(name, namesakes(name), getattr(np, name), [Call([V, V]), Call([X, X])], skip={})
         for name in ("hstack", "vstack", "dstack", "column_stack")
     ),
     *(
-        case(name, [getattr(ops, name)], getattr(np, name), [Call(X), Call(V), Call(randn())], skip={})
+        case(name, namesakes(name), getattr(np, name), [Call(X), Call(V), Call(randn())], skip={})
         for name in ("atleast_1d", "atleast_2d", "atleast_3d")
     ),
     *(
-        case(name, [getattr(ops, name)], getattr(np, name), [Call(X, [1, -1, 9])], skip={})
+        case(name, namesakes(name), getattr(np, name), [Call(X, [1, -1, 9])], skip={})
         for name in ("hsplit", "vsplit", "dsplit")
     ),
-    *(case(name, [getattr(ops, name)], getattr(np, name), [Call(X)], skip={}) for name in ("fliplr", "flipud")),
-    case("tensor_split", [ops.tensor_split, Tensor.tensor_split], np.array_split, [Call(X, 3, 2), Call(V, 7)], skip={}),
-    case("rot90", [ops.rot90, Tensor.rot90], np.rot90, [Call(X, k, (2, 0)) for k in range(-1, 3)], skip={}),
+    *(case(name, namesakes(name), getattr(np, name), [Call(X)], skip={}) for name in ("fliplr", "flipud")),
+    case(
+        "tensor_split",
+        [ops.tensor_split, Tensor.tensor_split, mnp.array_split],
+        np.array_split,
+        [Call(X, 3, 2), Call(V, 7)],
+        skip={},
+    ),
+    case("rot90", [ops.rot90, Tensor.rot90, mnp.rot90], np.rot90, [Call(X, k, (2, 0)) for k in range(-1, 3)], skip={}),
     case(
         "resize",
         [Tensor.resize],
         lambda x, shape: np.r_[x.ravel(), np.zeros(9, x.dtype)][: np.prod(shape)].reshape(shape),
         [Call(M, (4, 4)), Call(M, (2, 1))],
     ),
-    case("padding", [ops.padding], lambda x, size: np.pad(x, [(0, 0), (0, size - 1)]), [Call(randn(3, 1), 4)], skip={}),
+    case(
+        "padding",
+        [ops.padding, lambda x, size: ops.Padding(size)(x)],
+        lambda x, size: np.pad(x, [(0, 0), (0, size - 1)]),
+        [Call(randn(3, 1), 4)],
+        skip={},
+    ),
     case(
         "space_to_batch_nd",
         [ops.space_to_batch_nd, lambda x, *a: ops.SpaceToBatchND(*a)(x)],
@@ -398,9 +451,38 @@ CASES = [
     ),
     case(
         "batch_to_space_nd",
-        [ops.batch_to_space_nd],
+        [ops.batch_to_space_nd, lambda x, *a: ops.BatchToSpaceND(*a)(x)],
         undone(space_to_batch, (1, 2, 2, 6)),
         [Call(randn(6, 2, 2, 3), *BLOCKS)],
+    ),
+    case(
+        "BatchToSpace",
+        [lambda x, blocks, crops: ops.BatchToSpace(blocks[0], crops)(x)],
+        undone(space_to_batch, (1, 2, 2, 5)),
+        [Call(randn(4, 2, 2, 3), [2, 2], [[1, 1], [0, 1]])],
+    ),
+    case(
+        "ScatterNonAliasingAdd",
+        [on_copy(ops.ScatterNonAliasingAdd())],
+        merged(np.add, tuple),
+        [Call(X, PAIRS, randn(3, 5))],
+        dtypes=FLOATS,
+        looseness=4,
+    ),
+    case("itemset", [Tensor.itemset], lambda x, at, v: stored(lambda: at)(x, v), [Call(M, (1, 2), 1)]),
+    case(
+        "InvertPermutation",
+        [lambda order: Tensor(ops.InvertPermutation()(order))],
+        np.argsort,
+        [Call((3, 0, 2, 1))],
+        result=ms.int64,
+    ),
+    case(
+        "DataFormatDimMap",
+        [ops.DataFormatDimMap()],
+        lambda axes: np.array([0, 3, 1, 2])[axes],
+        [Call(np.array([0, 1, 2, 3, -1, -4]))],
+        result=ms.int64,
     ),
     case("space_to_depth", [ops.SpaceToDepth(2)], space_to_depth, [Call(IMAGES)], skip={}),
     case("depth_to_space", [ops.DepthToSpace(2)], undone(space_to_depth, (4, 1, 4, 12)), [Call(IMAGES)]),
@@ -414,7 +496,11 @@ CASES = [
     ),
     case(
         "logspace",
-        [ops.logspace],
+        [
+            ops.logspace,
+            lambda a, b, n, base: ops.LogSpace(n, base)(Tensor(a), Tensor(b)),
+            lambda a, b, n, base: mnp.logspace(a, b, n, base=base),
+        ],
         lambda a, b, n, base: np.logspace(a, b, n, base=base),
         [Call(-1.0, 2.0, 5, 3)],
         result=ms.float32,

@@ -4,7 +4,8 @@ import numpy as np
 from op_cases import COMPLEX, FLOATS, NUMBERS, Call, OpCase, Raises, randn
 
 import mindspore as ms
-from mindspore import Tensor, ops
+import mindspore.numpy as mnp
+from mindspore import Tensor, mint, ops
 
 A, B = randn(3, 4), randn(4, 5)
 FLAGS = [(False, False), (False, True), (True, False), (True, True)]
@@ -36,7 +37,7 @@ def equation(text, *shapes):
 CASES = [
     OpCase(
         "matmul",
-        [ops.matmul, Tensor.matmul, operator.matmul],
+        [ops.matmul, Tensor.matmul, operator.matmul, mnp.matmul],
         np.matmul,
         [
             Call(A, B),
@@ -60,7 +61,7 @@ CASES = [
         [Call(A, B)],
         errors=[Raises(ValueError, "2 axes", Call(randn(2, 3, 4), B))],
     ),
-    OpCase("bmm", [ops.bmm, Tensor.bmm], np.matmul, [Call(randn(2, 3, 4), randn(2, 4, 5))]),
+    OpCase("bmm", [ops.bmm, Tensor.bmm, mint.bmm], np.matmul, [Call(randn(2, 3, 4), randn(2, 4, 5))]),
     OpCase(
         "MatMul",
         [with_flags(ops.MatMul)],
@@ -83,12 +84,12 @@ CASES = [
     ),
     OpCase(
         "baddbmm",
-        [ops.baddbmm, Tensor.baddbmm],
+        [ops.baddbmm, Tensor.baddbmm, mint.baddbmm],
         scaled_sum,
         [Call(randn(2, 3, 5), randn(2, 3, 4), randn(2, 4, 5), beta=2, alpha=0.5)],
         looseness=2,
     ),
-    OpCase("outer", [ops.outer, ops.ger, Tensor.outer], np.outer, [Call(randn(3), randn(4))], NUMBERS),
+    OpCase("outer", [ops.outer, ops.ger, Tensor.outer, mnp.outer], np.outer, [Call(randn(3), randn(4))], NUMBERS),
     OpCase(
         "einsum",
         [ops.einsum, lambda text, *operands: ops.Einsum(text)(operands)],

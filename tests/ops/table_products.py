@@ -2,6 +2,7 @@ import numpy as np
 from op_cases import COMPLEX, FLOATS, SIGNED, Call, OpCase, Raises, randn
 
 import mindspore as ms
+import mindspore.numpy as mnp
 from mindspore import Tensor, mint, ops
 
 DTYPES = (*FLOATS, *COMPLEX, ms.int32, ms.int64)
@@ -10,7 +11,7 @@ SCALES = {"beta": 2, "alpha": -3}
 
 
 def product(name, reference, samples, *others, **options):
-    spellings = [getattr(home, name) for home in (ops, Tensor) if hasattr(home, name)]
+    spellings = [getattr(home, name) for home in (ops, Tensor, mnp) if hasattr(home, name)]
     return OpCase(name, [*spellings, *others], reference, samples, DTYPES, looseness=8, **options)
 
 
@@ -54,6 +55,7 @@ CASES = [
         "tensor_dot",
         np.tensordot,
         [Call(X, M, 2), Call(W, V, 0), Call(X, randn(4, 5, 2), ((2, 0), (0, 2))), Call(X, M, (1, 0))],
+        mnp.tensordot,
         errors=[Raises(ValueError, "'axes' must be in [0, 2]", Call(X, M, 3))],
     ),
     product(
@@ -83,7 +85,7 @@ CASES = [
         "H", [lambda x: x.H], lambda x: x.conj().T, [Call(M)], DTYPES, errors=[Raises(ValueError, "2 axes", Call(X))]
     ),
     product("trace", np.trace, [Call(M)], ops.Trace(), mint.trace, errors=[Raises(ValueError, "2 axes", Call(X))]),
-    OpCase("Tensor.trace", [Tensor.trace], np.trace, [Call(X), Call(X, 1, 1, 2)]),
+    OpCase("Tensor.trace", [Tensor.trace, mnp.trace], np.trace, [Call(X), Call(X, 1, 1, 2)]),
     OpCase(
         "einsum with lists",
         [ops.einsum, mint.einsum],

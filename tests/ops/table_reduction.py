@@ -19,7 +19,8 @@ from op_cases import (
 from scipy import special
 
 import mindspore as ms
-from mindspore import Tensor, ops
+import mindspore.numpy as mnp
+from mindspore import Tensor, mint, ops
 
 X, WIDE = randn(3, 4, 5), randn(2, 70)
 OVER_AXES = [
@@ -70,7 +71,7 @@ def spread(name, reference):
     samples = [Call(X, 1, 0, False), Call(X, (0, 2), 1, True), Call(WIDE, None, 1, False)]
     return OpCase(
         name,
-        [getattr(ops, name), getattr(Tensor, name), lambda *args: getattr(ops, f"{name}_mean")(*args)[0]],
+        [*(getattr(home, name) for home in (ops, Tensor, mnp)), lambda *args: getattr(ops, f"{name}_mean")(*args)[0]],
         lambda x, axis, ddof, keepdims: reference(x, axis, ddof=ddof, keepdims=keepdims),
         samples,
         FLOATS + COMPLEX,
@@ -95,6 +96,21 @@ def by_first_appearance(x):
     return np.array(list(numbers), x.dtype), np.array(positions, int).reshape(x.shape)
 
 
+def reshaped_positions(x, unique, *flags):
+    values, positions = unique(x.ravel(), *flags)
+    return values, positions.view_as(x)
+
+
+def sorted_unique(x, *_):
+    values, positions, counts = np.unique(x, return_inverse=True, return_counts=True)
+    return values, positions.reshape(x.shape), counts
+
+
+def padded_unique(x, padding):
+    values, positions = by_first_appearance(x)
+    return np.pad(values, (0, x.size - values.size), constant_values=padding), positions
+
+
 def quiet_mean(x, axis, keepdims):
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -104,15 +120,38 @@ def quiet_mean(x, axis, keepdims):
 SORTS = [Call(X, -1, False), Call(X, 0, True), Call(WIDE, 1, True), Call(randn(300), 0, False)]
 
 CASES = [
-    OpCase("sum", [ops.sum, Tensor.sum], numpy(np.sum), OVER_AXES, EVERY, summed_as, BAD_AXES),
+    OpCase("sum", [ops.sum, Tensor.sum, numpy(mnp.sum)], numpy(np.sum), OVER_AXES, EVERY, summed_as, BAD_AXES),
     OpCase("ReduceSum", [operator(ops.ReduceSum)], numpy(np.sum), OVER_AXES, NUMBERS),
-    OpCase("mean", [ops.mean, Tensor.mean, operator(ops.ReduceMean)], quiet_mean, OVER_AXES, NUMBERS, None, BAD_AXES),
+    OpCase("reduce_sum", [ops.reduce_sum], np.sum, [Call(X, (0, 2)), Call(X)], NUMBERS),
+    OpCase(
+        "mean",
+        [ops.mean, Tensor.mean, mnp.mean, operator(ops.ReduceMean)],
+        quiet_mean,
+        OVER_AXES,
+        NUMBERS,
+        None,
+        BAD_AXES,
+    ),
     OpCase("prod", [ops.prod, Tensor.prod], numpy(np.prod), OVER_AXES, NUMBERS, summed_as, BAD_AXES),
     OpCase("ReduceProd", [operator(ops.ReduceProd)], numpy(np.prod), OVER_AXES, NUMBERS),
     OpCase(
-        "amax", [ops.amax, Tensor.amax, operator(ops.ReduceMax)], numpy(np.max), OVER_AXES, ORDERED, None, [NO_ELEMENTS]
+        "amax",
+        [ops.amax, Tensor.amax, mnp.amax, operator(ops.ReduceMax)],
+        numpy(np.max),
+        OVER_AXES,
+        ORDERED,
+        None,
+        [NO_ELEMENTS],
     ),
-    OpCase("amin", [ops.amin, Tensor.amin, operator(ops.ReduceMin)], numpy(np.min), OVER_AXES, ORDERED, None, BAD_AXES),
+    OpCase(
+        "amin",
+        [ops.amin, Tensor.amin, mnp.amin, operator(ops.ReduceMin)],
+        numpy(np.min),
+        OVER_AXES,
+        ORDERED,
+        None,
+        BAD_AXES,
+    ),
     *(
         OpCase(
             f"{function.__name__}_where",
@@ -124,8 +163,22 @@ CASES = [
         for function, reference in [(ops.amax, np.max), (ops.amin, np.min)]
     ),
     OpCase("all", [ops.all, Tensor.all, operator(ops.ReduceAll)], numpy(np.all), OVER_AXES, EVERY[::-1], ms.bool_),
-    OpCase("any", [ops.any, Tensor.any, operator(ops.ReduceAny)], numpy(np.any), OVER_AXES, EVERY[::-1], ms.bool_),
-    OpCase("count_nonzero", [ops.count_nonzero], numpy(np.count_nonzero), OVER_AXES, EVERY[::-1], ms.int32),
+    OpCase(
+        "any",
+        [ops.any, Tensor.any, mnp.sometrue, operator(ops.ReduceAny)],
+        numpy(np.any),
+        OVER_AXES,
+        EVERY[::-1],
+        ms.bool_,
+    ),
+    OpCase(
+        "count_nonzero",
+        [ops.count_nonzero, Tensor.count_nonzero, mnp.count_nonzero],
+        numpy(np.count_nonzero),
+        OVER_AXES,
+        EVERY[::-1],
+        ms.int32,
+    ),
     spread("var", np.var),
     spread("std", np.std),
     OpCase(
@@ -142,7 +195,7 @@ CASES = [
     OpCase("Argmin", [lambda x, axis: ops.Argmin(axis, ms.int64)(x)], np.argmin, [Call(X, 1)], result=ms.int64),
     OpCase(
         "max",
-        [ops.max, Tensor.max, lambda x, *rest: ops.ArgMaxWithValue(*rest)(x)[::-1]],
+        [ops.max, Tensor.max, mint.max, lambda x, *rest: ops.ArgMaxWithValue(*rest)(x)[::-1]],
         located(np.argmax),
         OVER_AXIS,
         ORDERED,
@@ -150,7 +203,7 @@ CASES = [
     ),
     OpCase(
         "min",
-        [ops.min, Tensor.min, lambda x, *rest: ops.ArgMinWithValue(*rest)(x)[::-1]],
+        [ops.min, Tensor.min, mint.min, lambda x, *rest: ops.ArgMinWithValue(*rest)(x)[::-1]],
         located(np.argmin),
         OVER_AXIS,
         ORDERED,
@@ -158,7 +211,7 @@ CASES = [
     ),
     OpCase(
         "cumsum",
-        [ops.cumsum, Tensor.cumsum, ops.CumSum()],
+        [ops.cumsum, Tensor.cumsum, ops.CumSum(), mnp.cumsum],
         np.cumsum,
         [Call(X, 1), Call(WIDE, -1)],
         NUMBERS,
@@ -178,10 +231,19 @@ CASES = [
         [*OVER_AXES[:4], Call(X + 200, 0, False)],
         skip={"second_gradient": "differences of results near 200 are too noisy; logaddexp has the same formula"},
     ),
-    OpCase("Tensor.softmax", [Tensor.softmax], special.softmax, [Call(X, 1)], skip={"special": "SciPy warns"}),
+    OpCase(
+        "Tensor.softmax", [Tensor.softmax, mint.softmax], special.softmax, [Call(X, 1)], skip={"special": "SciPy warns"}
+    ),
+    OpCase(
+        "mint.special.log_softmax",
+        [mint.special.log_softmax],
+        lambda x, dim=0: special.log_softmax(x, dim),
+        [Call(X, 1), Call(X)],
+        skip={"special": "SciPy warns"},
+    ),
     OpCase(
         "norm",
-        [ops.norm, Tensor.norm],
+        [ops.norm, Tensor.norm, mnp.norm],
         np.linalg.norm,
         [Call(X, order, 1) for order in (None, 0, 1, 2, 3, -1, 0.5, np.inf, -np.inf)]
         + [Call(X, order, (2, 0), True) for order in ("fro", 1, -1, np.inf, -np.inf)]
@@ -205,6 +267,7 @@ CASES = [
         {"second_gradient": "the step would reorder the long samples; topk has the same rule"},
     ),
     OpCase("argsort", [ops.argsort, Tensor.argsort], lambda *args: stable_sort(*args)[1], SORTS, ORDERED, ms.int32),
+    OpCase("mint.argsort", [mint.argsort], lambda *args: stable_sort(*args)[1], SORTS, ORDERED, ms.int64),
     OpCase(
         "topk",
         [ops.topk, Tensor.topk],
@@ -220,11 +283,20 @@ CASES = [
     OpCase("TopK", [ops.TopK()], first_k, [Call(WIDE, 3)], result=(None, ms.int32)),
     OpCase(
         "unique",
-        [ops.unique],
+        [ops.unique, lambda x: reshaped_positions(x, ops.Unique()), lambda x: reshaped_positions(x, mnp.unique, True)],
         by_first_appearance,
         [Call(X), Call(randn(200))],
         (*REALS, ms.bool_),
         (None, lambda dtype: ms.int64 if dtype is ms.int64 else ms.int32),
         [Raises(TypeError, "real dtype", Call(np.ones(2, complex)))],
     ),
+    OpCase(
+        "mint.unique",
+        [mint.unique, Tensor.unique],
+        sorted_unique,
+        [Call(X, True, True, True)],
+        (ms.int32, ms.float32, ms.uint8),
+        (None, ms.int64, ms.int64),
+    ),
+    OpCase("UniqueWithPad", [ops.UniqueWithPad()], padded_unique, [Call(randn(9), -1)], [ms.int32]),
 ]

@@ -18,6 +18,7 @@ from scipy import special
 from table_elementwise import POSITIVE, UNIT, binary, unary
 
 import mindspore as ms
+import mindspore.numpy as mnp
 from mindspore import Tensor, mint, ops
 
 WIDE = (ms.float32, ms.float64)
@@ -54,13 +55,12 @@ CASES = [
     *(bessel(kind, POSITIVE) for kind in ("y0", "y1", "k0", "k0e", "k1", "k1e")),
     unary("lgamma", ops.Lgamma, lambda x: np.where(np.isinf(x), np.inf, special.gammaln(x)), POSITIVE, FLOATS),
     unary("digamma", ops.Digamma, special.digamma, POSITIVE, FLOATS),
-    unary("erfinv", ops.Erfinv, special.erfinv, UNIT, FLOATS, [mint.erfinv]),
+    unary("erfinv", ops.Erfinv, special.erfinv, UNIT, FLOATS),
     unary(
         "sinc",
         ops.Sinc,
         np.sinc,
         dtypes=FLOATS + COMPLEX + SIGNED,
-        others=[mint.sinc, mint.special.sinc],
         result=as_float,
     ),
     OpCase("sinc near zero", [ops.sinc], np.sinc, [Call(np.array([0, 1e-9, 0.03, -0.033]))]),
@@ -100,18 +100,27 @@ CASES = [
     binary("hypot", ops.Hypot, np.hypot, dtypes=FLOATS),
     binary("copysign", None, np.copysign, dtypes=FLOATS),
     on_edges("copysign", ops.copysign, np.copysign),
+    OpCase(
+        "nextafter",
+        [ops.nextafter, Tensor.nextafter, ops.NextAfter()],
+        np.nextafter,
+        [Call(randn(3, 4), randn(4))],
+        [ms.float64],
+        looseness=1e-7,
+    ),
     binary("fmax", ops.Fmax, np.fmax, dtypes=REALS),
     binary("fmin", ops.Fmin, np.fmin, dtypes=REALS),
     on_edges("fmax", ops.fmax, np.fmax),
     binary("heaviside", ops.Heaviside, lambda x, v: np.where(x == 0, v, x > 0).astype(x.dtype), dtypes=REALS),
     on_edges("heaviside", ops.heaviside, lambda x, v: np.where(x == 0, v, x > 0)),
     binary("ldexp", None, lambda a, b: a * 2.0**b, dtypes=FLOATS + SIGNED, result=as_float),
-    binary("logaddexp2", None, np.logaddexp2, dtypes=FLOATS, others=[mint.logaddexp2]),
-    binary("float_power", None, np.float_power, POSITIVE, REALS, [mint.float_power], result=lambda _: ms.float64),
+    binary("logaddexp2", None, np.logaddexp2, dtypes=FLOATS),
+    binary("float_power", None, np.float_power, POSITIVE, REALS, result=lambda _: ms.float64),
     binary("xdivy", ops.Xdivy, np.divide, dtypes=FLOATS + COMPLEX),
     on_edges("xdivy", ops.xdivy, lambda a, b: np.where(a == 0, 0, a / b)),
     on_edges("DivNoNan", ops.DivNoNan(), lambda a, b: np.where(b == 0, 0, a / b)),
     on_edges("MulNoNan", ops.MulNoNan(), lambda a, b: np.where(b == 0, 0, a * b)),
+    OpCase("MulNoNan", [ops.MulNoNan()], np.multiply, [Call(randn(3, 4), uniform(1, 2, 4))], NUMBERS),
     OpCase("DivNoNan", [ops.DivNoNan()], np.divide, [Call(randn(3, 4), uniform(1, 2, 4))], FLOATS + COMPLEX),
     OpCase(
         "SquaredDifference",
@@ -147,10 +156,10 @@ CASES = [
     ),
     unary("signbit", None, np.signbit, dtypes=REALS, result=ms.bool_),
     unary("isposinf", None, np.isposinf, dtypes=REALS, result=ms.bool_),
-    unary("isneginf", None, np.isneginf, dtypes=REALS, others=[mint.isneginf], result=ms.bool_),
+    unary("isneginf", None, np.isneginf, dtypes=REALS, result=ms.bool_),
     unary("isreal", None, np.isreal, dtypes=NUMBERS, result=ms.bool_),
     unary("positive", None, np.positive, dtypes=NUMBERS),
-    unary("deg2rad", None, np.deg2rad, dtypes=FLOATS),
+    unary("deg2rad", None, np.deg2rad, dtypes=FLOATS, others=[mnp.radians]),
     unary("rad2deg", None, np.rad2deg, dtypes=FLOATS),
     unary("eps", ops.Eps, lambda x: np.full_like(x, 2.0**-10), dtypes=[ms.float16]),
     OpCase(

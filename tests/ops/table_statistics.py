@@ -4,6 +4,7 @@ from scipy import integrate
 from scipy.spatial import distance
 
 import mindspore as ms
+import mindspore.numpy as mnp
 from mindspore import Tensor, mint, ops
 
 X = randn(3, 4, 5)
@@ -64,7 +65,7 @@ def mint_reduction(name, reference, **options):
 CASES = [
     OpCase(
         "cumprod",
-        [ops.cumprod, Tensor.cumprod, mint.cumprod, ops.CumProd()],
+        [ops.cumprod, Tensor.cumprod, mint.cumprod, ops.CumProd(), mnp.cumprod],
         np.cumprod,
         [*ALONG, Call(ZEROS, 1)],
         INEXACT + SIGNED,
@@ -101,7 +102,7 @@ CASES = [
     ),
     OpCase(
         "diff",
-        [ops.diff, Tensor.diff, mint.diff],
+        [ops.diff, Tensor.diff, mint.diff, mnp.diff],
         np.diff,
         [Call(X), Call(X, 2, 1), Call(X, 0), Call(X, 9), Call(X, 1, 0, randn(1, 4, 5), randn(2, 4, 5))],
         INEXACT + SIGNED + (ms.bool_,),
@@ -109,14 +110,14 @@ CASES = [
     ),
     OpCase(
         "trapz",
-        [ops.trapz],
+        [ops.trapz, lambda y, x=None, dx=1.0, dim=-1: mnp.trapz(y, x, dx, dim)],
         lambda y, x=None, dx=1.0, dim=-1: integrate.trapezoid(y, x, dx, dim),
         [Call(X, dx=0.5), Call(X, randn(4), dim=1), Call(X, randn(3, 4, 5, seed=1), dim=0)],
         errors=[Raises(ValueError, "must have 5 positions", Call(X, randn(2)))],
     ),
-    OpCase("nansum", [ops.nansum, Tensor.nansum, mint.nansum], np.nansum, [Call(HOLES, 1), Call(HOLES)]),
-    OpCase("nanmean", [ops.nanmean, Tensor.nanmean], np.nanmean, [Call(HOLES, 2), Call(HOLES, (0, 1))]),
-    OpCase("ptp", [Tensor.ptp], np.ptp, [*ALONG, Call(X)], FLOATS + SIGNED),
+    OpCase("nansum", [ops.nansum, Tensor.nansum, mint.nansum, mnp.nansum], np.nansum, [Call(HOLES, 1), Call(HOLES)]),
+    OpCase("nanmean", [ops.nanmean, Tensor.nanmean, mnp.nanmean], np.nanmean, [Call(HOLES, 2), Call(HOLES, (0, 1))]),
+    OpCase("ptp", [Tensor.ptp, mnp.ptp], np.ptp, [*ALONG, Call(X)], FLOATS + SIGNED),
     OpCase(
         "aminmax",
         [ops.aminmax, Tensor.aminmax],

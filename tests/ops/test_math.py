@@ -61,26 +61,6 @@ def test_the_gradient_of_cdist_over_several_blocks():
     np.testing.assert_array_equal(of_b.asnumpy(), -pulls.sum(0))
 
 
-def test_mint_spellings_with_arguments_of_their_own():
-    a, b = np.random.default_rng(0).standard_normal((2, 2, 3, 3))
-    x, y = Tensor(a), Tensor(b)
-    for got, expected in [
-        (mint.add(x, y, alpha=2), a + 2 * b),
-        (mint.sub(x, y, alpha=2), a - 2 * b),
-        (mint.sqrt(input=x * x), np.abs(a)),
-        (mint.frac(input=x), np.modf(a)[0]),
-        (mint.fix(x), np.trunc(a)),
-        (mint.sigmoid(x), special.expit(a)),
-        (mint.tanh(x), np.tanh(a)),
-        (mint.softmax(x, 1), special.softmax(a, 1)),
-        (mint.special.log_softmax(x), special.log_softmax(a, 0)),
-        (mint.special.round(x), np.round(a)),
-        (mint.bmm(x, y), a @ b),
-        (mint.baddbmm(x, x, y, beta=2, alpha=3), 2 * a + 3 * a @ b),
-    ]:
-        np.testing.assert_allclose(got.asnumpy(), expected, atol=1e-12)
-
-
 def wide_pairs():
     """Every pair of some edge values and of numbers over most of float32's range."""
     rng = np.random.default_rng(0)

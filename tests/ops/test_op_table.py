@@ -139,10 +139,10 @@ def test_captured_between_other_ops(case):
         check_samples(case, lambda call: _native.captured(graph, (call,), {}))
 
 
-@over_cases("empty")
+@over_cases("empty", lambda case: case.samples[0].arrays())
 def test_an_empty_first_axis(case):
     """Every array of the first sample whose first axis is as long as the first array's loses it."""
-    length = case.samples[0].arrays()[0].shape[:1] if case.samples[0].arrays() else None
+    length = case.samples[0].arrays()[0].shape[:1]
     call = case.samples[0].map(lambda array: array[:0] if array.ndim and array.shape[:1] == length else array)
     call = converted(call, case.dtypes[0])
     check(case, call, case.dtypes[0], run_first(case)(call))

@@ -181,7 +181,7 @@ class ReverseSequence(Primitive):
 
 
 class DataFormatDimMap(Primitive):
-    """For each number of an axis in `src_format`, the number of that axis in `dst_format`."""
+    """For each number of an axis in `dst_format`, the number of that axis in `src_format`."""
 
     def __init__(self, src_format: str = "NHWC", dst_format: str = "NCHW") -> None:
         for name, value in ("src_format", src_format), ("dst_format", dst_format):
@@ -190,7 +190,7 @@ class DataFormatDimMap(Primitive):
         self.src_format, self.dst_format = src_format, dst_format
 
     def __call__(self, input_x: Tensor) -> Tensor:
-        table = arrays.tensor([self.dst_format.index(axis) for axis in self.src_format], layout.dtype(input_x))
+        table = arrays.tensor([self.src_format.index(axis) for axis in self.dst_format], layout.dtype(input_x))
         return indexing.gather(table, input_x, 0)
 
 

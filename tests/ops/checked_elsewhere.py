@@ -1,0 +1,15 @@
+"""The tests, relative to tests/, of the public ops that no record can express. test_coverage.py runs them."""
+
+CHECKED_ELSEWHERE = [
+    # Transforms, control flow, and operators that users define.
+    "test_differentiation.py::test_weights_ids_and_aux",
+    "test_differentiation.py::test_grad_operation",
+    "test_differentiation.py::test_vjp_and_jvp",
+    "test_differentiation.py::test_maps_and_overloads",
+    "test_gradient_tools.py",
+    "test_vmap.py::test_axes_in_and_out",
+    # Random draws.
+    "nn/test_random.py",
+    # Results that are not tensors, and random methods.
+    "ops/test_beyond_records.py",
+]

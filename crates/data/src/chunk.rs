@@ -1,153 +1,171 @@
-//! Values, rows, and the runs of rows that pass between streams.
+//! The runs of rows that pass between operations.
 
-use std::any::Any;
-use std::fmt;
-use std::sync::Arc;
+use std::ops::Range;
 
-use rustspore_core::check::{self, Tuple};
-use rustspore_core::{Array, Error, Layout, Result, Shape, Tensor, ensure, fail};
+use rustspore_core::{Array, Error, Layout, Result, Shape, check, ensure, fail};
 
-/// A value of the host program's own, which the pipeline only carries.
-pub trait Object: Any + Send + Sync {
-    /// Makes one batch of `rows`, of which this is the first.
-    fn batch(&self, rows: &[Value]) -> Result<Value>;
-}
-
-/// What a row holds in one column.
-#[derive(Clone)]
-pub enum Value {
-    Array(Array),
-    Object(Arc<dyn Object>),
-}
-
-pub type Row = Vec<Value>;
-
-impl fmt::Debug for Value {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Value::Array(array) => write!(f, "{} of shape {}", array.dtype(), Tuple(array.shape())),
-            Value::Object(_) => f.write_str("a value that is not numeric"),
-        }
-    }
-}
-
-impl Value {
-    /// The elements that `tensor` has now.
-    pub fn from_tensor(tensor: &Tensor) -> Result<Value> {
-        Ok(Value::Array(tensor.detach()?.array()?))
-    }
-
-    /// A tensor of these elements. Writing to it leaves the dataset unchanged.
-    pub fn into_tensor(self) -> Result<Tensor> {
-        match self {
-            Value::Array(array) => Tensor::from_array(array.contiguous()?),
-            other => fail!(Type, "a tensor cannot be made of {other:?}"),
-        }
-    }
-
-    /// The array, if it has the dtype and shape of `other`.
-    fn like(&self, other: &Array) -> Option<&Array> {
-        match self {
-            Value::Array(array) if (array.dtype(), array.shape()) == (other.dtype(), other.shape()) => Some(array),
-            _ => None,
-        }
-    }
-}
+use crate::value::{Row, StringsBuilder, Value};
 
 /// One column of consecutive rows.
-pub(crate) enum Column {
-    /// The rows lie along the first axis.
-    Stacked(Array),
+#[derive(Clone)]
+pub enum Column {
+    /// Numbers or strings, with the rows along the first axis.
+    Stacked(Value),
     Separate(Vec<Value>),
 }
 
+impl From<Array> for Column {
+    fn from(stack: Array) -> Column {
+        Column::Stacked(stack.into())
+    }
+}
+
 impl Column {
-    fn len(&self) -> usize {
+    pub fn len(&self) -> usize {
         match self {
             Column::Stacked(stack) => stack.shape()[0],
             Column::Separate(values) => values.len(),
         }
     }
 
-    pub(crate) fn into_values(self) -> Vec<Value> {
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// A view of one row's value.
+    pub fn get(&self, index: usize) -> Value {
         match self {
-            Column::Separate(values) => values,
-            Column::Stacked(stack) => (0..stack.shape()[0]).map(|index| Value::Array(row_of(&stack, index))).collect(),
+            Column::Stacked(Value::Array(stack)) => {
+                let Layout { shape, strides, offset } = stack.layout().slice(0, index, 1, 1);
+                stack.view(Layout { shape: shape[1..].into(), strides: strides[1..].into(), offset }).into()
+            }
+            Column::Stacked(Value::Strings(stack)) => stack.row(index).into(),
+            Column::Stacked(Value::Object(_)) => unreachable!("objects are never stacked"),
+            Column::Separate(values) => values[index].clone(),
         }
     }
 
-    /// The same rows, stacked if they all have one dtype and shape.
-    pub(crate) fn stacked(self) -> Result<Column> {
-        let Column::Separate(values) = &self else { return Ok(self) };
-        let Some(Value::Array(first)) = values.first() else { return Ok(self) };
-        let Some(rows) = values.iter().map(|value| value.like(first)).collect::<Option<Vec<_>>>() else {
-            return Ok(self);
-        };
-        let shape: Shape = [rows.len()].iter().chain(first.shape()).copied().collect();
-        check::shape(&shape)?;
-        if let [only] = rows[..] {
-            return Ok(Column::Stacked(only.reshape(&shape)?));
+    pub fn into_values(self) -> Vec<Value> {
+        match self {
+            Column::Separate(values) => values,
+            stacked => (0..stacked.len()).map(|index| stacked.get(index)).collect(),
         }
-        let stack = Array::from_bytes_with(first.dtype(), &shape, |bytes| {
-            let row_bytes = (bytes.len() / rows.len()).max(1);
-            for (out, &row) in bytes.chunks_exact_mut(row_bytes).zip(&rows) {
-                out.copy_from_slice(row.clone().contiguous()?.as_bytes());
-            }
-            Ok::<_, Error>(())
-        })?;
-        Ok(Column::Stacked(stack))
+    }
+
+    fn slice(&self, rows: Range<usize>) -> Column {
+        match self {
+            Column::Stacked(Value::Array(stack)) => stack.narrow(0, rows.start, rows.len()).into(),
+            Column::Stacked(Value::Strings(stack)) => Column::Stacked(stack.rows(rows).into()),
+            _ => Column::Separate(rows.map(|index| self.get(index)).collect()),
+        }
+    }
+
+    /// The same rows, stacked if they all have one type and shape.
+    pub fn stacked(self) -> Result<Column> {
+        let Column::Separate(values) = &self else { return Ok(self) };
+        Ok(join(values, 0)?.map_or(self, Column::Stacked))
+    }
+
+    /// The rows of all `parts`.
+    fn concat(parts: Vec<Column>) -> Result<Column> {
+        let stack = |part: &Column| if let Column::Stacked(stack) = part { Some(stack.clone()) } else { None };
+        if let Some(stacks) = parts.iter().map(stack).collect::<Option<Vec<_>>>()
+            && let Some(joined) = join(&stacks, 1)?
+        {
+            return Ok(Column::Stacked(joined));
+        }
+        Ok(Column::Separate(parts.into_iter().flat_map(Column::into_values).collect()))
     }
 
     /// All rows as one value.
     pub(crate) fn into_batch(self, name: &str) -> Result<Value> {
         let values = match self.stacked()? {
-            Column::Stacked(stack) => return Ok(Value::Array(stack)),
+            Column::Stacked(Value::Array(stack)) => return Ok(stack.contiguous()?.into()),
+            Column::Stacked(stack) => return Ok(stack),
             Column::Separate(values) => values,
         };
-        let odd = match &values[0] {
-            Value::Array(first) => values.iter().find(|value| value.like(first).is_none()),
-            Value::Object(first) => match values.iter().find(|value| matches!(value, Value::Array(_))) {
-                None => return first.batch(&values),
-                array => array,
-            },
-        };
-        let (first, odd) = (&values[0], odd.expect("rows that are alike are stacked"));
-        fail!(Runtime, "batch: the rows of column '{name}' must have one dtype and shape, got {first:?} and {odd:?}")
+        let first = &values[0];
+        match (first, values.iter().find(|value| !alike(first, value, 0))) {
+            (_, Some(odd)) => fail!(
+                Runtime,
+                "batch: the rows of column '{name}' must have one dtype and shape, got {first:?} and {odd:?}"
+            ),
+            (Value::Object(object), None) => object.batch(&values),
+            _ => unreachable!("numbers and strings that are alike are stacked"),
+        }
     }
 }
 
-fn row_of(stack: &Array, index: usize) -> Array {
-    let Layout { shape, strides, offset } = stack.layout().slice(0, index, 1, 1);
-    stack.view(Layout { shape: shape[1..].into(), strides: strides[1..].into(), offset })
+/// Whether two values have one type, and one shape after their first `skipped` axes.
+fn alike(a: &Value, b: &Value, skipped: usize) -> bool {
+    let same_type = match (a, b) {
+        (Value::Array(a), Value::Array(b)) => a.dtype() == b.dtype(),
+        _ => a.type_name() == b.type_name(),
+    };
+    same_type && a.shape()[skipped..].iter().eq(&b.shape()[skipped..])
 }
 
-/// One or more consecutive rows, held by column.
+/// `parts` along one first axis, if they are alike. Each brings `row_axes` such axes of its own: none or one.
+fn join(parts: &[Value], row_axes: usize) -> Result<Option<Value>> {
+    let Some(first) = parts.first().filter(|first| parts.iter().all(|part| alike(first, part, row_axes))) else {
+        return Ok(None);
+    };
+    let rows = parts.iter().map(|part| part.shape()[..row_axes].iter().product::<usize>()).sum();
+    let shape: Shape = [rows].iter().chain(&first.shape()[row_axes..]).copied().collect();
+    check::shape(&shape)?;
+    Ok(Some(match first {
+        Value::Object(_) => return Ok(None),
+        Value::Array(only) if parts.len() == 1 => only.reshape(&shape)?.into(),
+        Value::Array(first) => Value::Array(Array::from_bytes_with(first.dtype(), &shape, |mut out| {
+            let mut put = |bytes: &[u8]| out.split_off_mut(..bytes.len()).map(|place| place.copy_from_slice(bytes));
+            for part in parts {
+                match part {
+                    Value::Array(array) if array.layout().is_contiguous() => put(array.as_bytes()),
+                    _ => put(part.clone().into_array()?.as_bytes()),
+                };
+            }
+            Ok::<_, Error>(())
+        })?),
+        Value::Strings(first) => {
+            let all = parts.iter().filter_map(|part| if let Value::Strings(part) = part { Some(part) } else { None });
+            StringsBuilder::from_iter(all.flat_map(|part| part.iter())).finish(first.is_text()).reshape(&shape)?.into()
+        }
+    }))
+}
+
+/// Consecutive rows, held by column.
+#[derive(Clone)]
 pub struct Chunk {
-    /// Never empty, and all of one length.
-    pub(crate) columns: Vec<Column>,
+    /// At least one, and all of one length.
+    pub columns: Vec<Column>,
 }
 
 impl Chunk {
     /// A chunk of `rows`, each of which must have one value for each of `names`.
     pub fn from_rows(rows: Vec<Row>, names: &[String]) -> Result<Chunk> {
-        let mut columns: Vec<_> = names.iter().map(|_| Vec::with_capacity(rows.len())).collect();
-        for row in rows {
-            ensure!(
-                row.len() == names.len(),
-                Runtime,
-                "a row must have one value for each of the columns {names:?}, got {}",
-                row.len()
-            );
-            columns.iter_mut().zip(row).for_each(|(column, value)| column.push(value));
+        if let Some(width) = rows.iter().map(Vec::len).find(|&width| width != names.len()) {
+            fail!(Runtime, "a row must have one value for each of the columns {names:?}, got {width}");
         }
-        Ok(Chunk { columns: columns.into_iter().map(Column::Separate).collect() })
+        Ok(Chunk::transposed(rows, names.len()))
     }
 
-    pub(crate) fn len(&self) -> usize {
+    fn transposed(rows: Vec<Row>, width: usize) -> Chunk {
+        let mut columns: Vec<_> = (0..width).map(|_| Vec::with_capacity(rows.len())).collect();
+        for row in rows {
+            columns.iter_mut().zip(row).for_each(|(column, value)| column.push(value));
+        }
+        Chunk { columns: columns.into_iter().map(Column::Separate).collect() }
+    }
+
+    pub fn len(&self) -> usize {
         self.columns[0].len()
     }
 
-    pub(crate) fn into_rows(self) -> Vec<Row> {
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn into_rows(self) -> Vec<Row> {
         let mut rows: Vec<Row> = (0..self.len()).map(|_| Vec::with_capacity(self.columns.len())).collect();
         for column in self.columns {
             rows.iter_mut().zip(column.into_values()).for_each(|(row, value)| row.push(value));
@@ -155,14 +173,33 @@ impl Chunk {
         rows
     }
 
-    /// Adds the rows of `more`, which has the same columns.
-    pub(crate) fn append(self, more: Chunk) -> Chunk {
-        let join = |(column, more): (Column, Column)| {
-            let mut values = column.into_values();
-            values.extend(more.into_values());
-            Column::Separate(values)
-        };
-        Chunk { columns: self.columns.into_iter().zip(more.columns).map(join).collect() }
+    /// Replaces each row, of which there must be some, with what `change` makes of its number and its values.
+    pub fn map_rows(self, mut change: impl FnMut(usize, Row) -> Result<Row>) -> Result<Chunk> {
+        let rows = self.into_rows().into_iter().enumerate().map(|(index, row)| change(index, row));
+        let rows = rows.collect::<Result<Vec<_>>>()?;
+        let first = rows.first().map_or(0, Vec::len);
+        ensure!(first > 0, Runtime, "map: an operation must return at least one value");
+        if let Some(width) = rows.iter().map(Vec::len).find(|&width| width != first) {
+            fail!(Runtime, "map: an operation must return equally many values for each row, got {first} and {width}");
+        }
+        Ok(Chunk::transposed(rows, first))
+    }
+
+    /// A view of some rows.
+    pub fn slice(&self, rows: Range<usize>) -> Chunk {
+        Chunk { columns: self.columns.iter().map(|column| column.slice(rows.clone())).collect() }
+    }
+
+    /// The rows of all `parts`, of which there must be some, all with the same columns.
+    pub(crate) fn concat(mut parts: Vec<Chunk>) -> Result<Chunk> {
+        if parts.len() == 1 {
+            return Ok(parts.swap_remove(0));
+        }
+        let mut columns: Vec<Vec<Column>> = parts[0].columns.iter().map(|_| Vec::new()).collect();
+        for part in parts {
+            columns.iter_mut().zip(part.columns).for_each(|(column, part)| column.push(part));
+        }
+        Ok(Chunk { columns: columns.into_iter().map(Column::concat).collect::<Result<_>>()? })
     }
 
     /// The columns at `positions`, which are distinct.

@@ -6,11 +6,13 @@ use std::sync::Arc;
 
 use rustspore_core::{Result, Tensor, ensure, fail};
 
-use crate::chunk::{Chunk, Row, Value};
-use crate::map::{Operation, Step};
+use crate::chunk::Chunk;
+use crate::map::Operation;
 use crate::sampling::{self, Pass, Sampling};
 use crate::sources::{Generator, RandomAccess, Table, Usage, read_mnist};
+use crate::stage::Step;
 use crate::streams::{self, Stream};
+use crate::value::{Row, Value};
 
 /// The most operations in one pipeline. Streams call each other, so this bounds the stack.
 const MAX_DEPTH: usize = 256;

@@ -1,15 +1,23 @@
 //! Which rows an epoch reads, and in which order.
 
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use fastrand::Rng;
 use rustspore_core::{Result, ensure, random};
 
+static EAGER_CALLS: AtomicU64 = AtomicU64::new(0);
 static SEED: Mutex<Option<u64>> = Mutex::new(None);
 
 /// Fixes the order of all shuffling, without touching the seed of random tensors.
 pub fn set_seed(seed: u64) {
     *SEED.lock().unwrap_or_else(PoisonError::into_inner) = Some(seed);
+    EAGER_CALLS.store(0, Relaxed);
+}
+
+/// A generator for one direct call of a random transform. [`set_seed`] restarts their sequence.
+pub fn eager_rng() -> Rng {
+    Pass::new(u64::MAX).shuffler(EAGER_CALLS.fetch_add(1, Relaxed))
 }
 
 /// The seed that shuffling follows: that of [`set_seed`], or else that of random tensors.

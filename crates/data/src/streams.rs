@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use rustspore_core::Result;
 
-use crate::chunk::{Chunk, Column, Row};
+use crate::chunk::{Chunk, Column};
 use crate::sampling::Positions;
 use crate::sources::RandomAccess;
+use crate::value::Row;
 
 /// Gives at least one row and at most as many as it is asked for, or `None` at its end. It is not called again
 /// after that, or after an error.
@@ -58,7 +59,7 @@ pub(crate) fn batch(mut input: Stream, size: usize, drop_remainder: bool, names:
         let Some(mut rows) = (if ended { None } else { input(size)? }) else { return Ok(None) };
         while !ended && rows.len() < size {
             match input(size - rows.len())? {
-                Some(more) => rows = rows.append(more),
+                Some(more) => rows = Chunk::concat(vec![rows, more])?,
                 None => ended = true,
             }
         }

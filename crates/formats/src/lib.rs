@@ -7,4 +7,5 @@ compile_error!("the file formats hold little-endian numbers, and tensors are wri
 
 pub mod checkpoint;
 mod files;
+pub mod tfrecord;
 mod wire;

@@ -8,7 +8,8 @@ use rustspore_kernels::index;
 
 pub use mnist::{Usage, read_mnist};
 
-use crate::chunk::{Chunk, Column, Row};
+use crate::chunk::{Chunk, Column};
+use crate::value::Row;
 
 /// A source whose rows are numbered, so that they can be shuffled and sharded before they are read.
 pub trait RandomAccess: Send + Sync {
@@ -67,7 +68,7 @@ impl RandomAccess for Table {
         let pick = |column: &Array| {
             let mut shape = Shape::from_slice(column.shape());
             shape[0] = positions.len();
-            Ok(Column::Stacked(index::take(column.clone(), 0, picks.clone(), &shape)?))
+            Ok(Column::from(index::take(column.clone(), 0, picks.clone(), &shape)?))
         };
         Ok(Chunk { columns: self.0.iter().map(pick).collect::<Result<_>>()? })
     }

@@ -7,6 +7,36 @@ use rustspore_core::{DType, Result, Tensor, ensure, fail, ops};
 
 pub use resize::{Interpolation, Size};
 
+use crate::{Chunk, Column, Rng, Row, Stage, Step, Value};
+
+/// Steps that give the same results as `steps`, in fewer passes over the data.
+pub fn fuse(steps: Vec<Step>) -> Vec<Step> {
+    steps
+}
+
+impl From<Transform> for Step {
+    fn from(transform: Transform) -> Step {
+        std::sync::Arc::new(transform)
+    }
+}
+
+impl Stage for Transform {
+    fn apply(&self, mut row: Row, _: &mut Rng) -> Result<Row> {
+        ensure!(row.len() == 1, Runtime, "{}: it takes one column, got {}", self.name(), row.len());
+        let input = row.swap_remove(0).into_array().map_err(|error| error.in_call(self.name()))?;
+        Ok(vec![Value::from_tensor(&Transform::apply(self, &Tensor::from_array(input)?)?)?])
+    }
+
+    fn apply_to_chunk(&self, chunk: Chunk, rngs: &mut [Rng]) -> Result<Chunk> {
+        match &chunk.columns[..] {
+            [Column::Stacked(Value::Array(stack))] => {
+                Ok(Chunk { columns: vec![self.apply_to_rows(&Tensor::from_array(stack.clone())?)?.array()?.into()] })
+            }
+            _ => chunk.map_rows(|index, row| Stage::apply(self, row, &mut rngs[index])),
+        }
+    }
+}
+
 /// A function from one value to another. An image is height × width, or height × width × channels.
 #[derive(Clone, Debug)]
 pub struct Transform(Kind);

@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 use rustspore_core::{DType, Result, fail};
-use rustspore_data::{Interpolation, Operation, Size, Step, Transform, Value};
+use rustspore_data::{Interpolation, Size, Step, Transform, Value, apply_steps, eager_rng};
 
 use super::{Handle, values};
 use crate::bind::{bind, done};
@@ -26,18 +26,22 @@ fn resizing(size: &[usize], interpolation: &str) -> Result<Transform> {
 }
 
 fn transformed(steps: Vec<Step>, inputs: Vec<Value>) -> Outcome<Py<PyAny>> {
-    let row = Operation::from_iter(steps).apply(inputs)?;
+    let row = apply_steps(&steps, inputs, &mut eager_rng())?;
     Python::attach(|py| Ok(values::to_list(py, row, true)?.into_any().unbind()))
+}
+
+fn step(transform: Transform) -> Handle<Step> {
+    Handle(transform.into())
 }
 
 bind! {
     mod transforms;
     @inner apply(steps: Vec<Step>, inputs: Vec<Value>) => transformed(steps, inputs);
-    rescale(rescale: f64, shift: f64) => done(Handle(Transform::rescale(rescale, shift)));
-    normalize(mean: Vec<f64>, std: Vec<f64>, is_hwc: bool) => Transform::normalize(&mean, &std, is_hwc).map(Handle);
-    hwc_to_chw() => done(Handle(Transform::hwc_to_chw()));
-    to_tensor(output_type: DType) => done(Handle(Transform::to_tensor(output_type)));
-    resize(size: Ints<usize>, interpolation: String) => resizing(&size, &interpolation).map(Handle);
-    type_cast(data_type: DType) => done(Handle(Transform::cast(data_type)));
-    one_hot(num_classes: usize, smoothing_rate: f64) => Transform::one_hot(num_classes, smoothing_rate).map(Handle);
+    rescale(rescale: f64, shift: f64) => done(step(Transform::rescale(rescale, shift)));
+    normalize(mean: Vec<f64>, std: Vec<f64>, is_hwc: bool) => Transform::normalize(&mean, &std, is_hwc).map(step);
+    hwc_to_chw() => done(step(Transform::hwc_to_chw()));
+    to_tensor(output_type: DType) => done(step(Transform::to_tensor(output_type)));
+    resize(size: Ints<usize>, interpolation: String) => resizing(&size, &interpolation).map(step);
+    type_cast(data_type: DType) => done(step(Transform::cast(data_type)));
+    one_hot(num_classes: usize, smoothing_rate: f64) => Transform::one_hot(num_classes, smoothing_rate).map(step);
 }

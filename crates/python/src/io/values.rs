@@ -7,9 +7,9 @@ use numpy::{PyArrayDescrMethods, PyUntypedArray, PyUntypedArrayMethods};
 use pyo3::exceptions::{PyException, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyList, PyTuple};
-use rustspore_core::{Error, Result, Tensor};
-use rustspore_data::{Object, Row, Step, Transform, Value};
+use pyo3::types::{PyBytes, PyFloat, PyInt, PyList, PyString, PyTuple};
+use rustspore_core::{Array, DType, Error, Result, Scalar, Tensor};
+use rustspore_data::{Object, Rng, Row, Stage, Step, Strings, StringsBuilder, Value};
 
 use super::Handle;
 use crate::arrays::Borrowed;
@@ -24,7 +24,7 @@ fn helper<'py>(name: &str, argument: &Bound<'py, PyAny>) -> PyResult<Bound<'py, 
     module.bind(py).call_method1(name, (argument,))
 }
 
-/// An array of strings, or a dict.
+/// A dict.
 struct PythonObject(Py<PyAny>);
 
 impl Object for PythonObject {
@@ -36,22 +36,71 @@ impl Object for PythonObject {
     }
 }
 
-/// A copy of a tensor or of a NumPy array of numbers.
-fn numeric(object: &Bound<'_, PyAny>) -> Outcome<Option<Value>> {
-    match object.cast::<PyUntypedArray>() {
-        Ok(array) if b"USO".contains(&array.dtype().kind()) => Ok(None),
-        Ok(_) => Ok(Borrowed::from_python(object)?.map(|array| array.copied()).transpose()?.map(Value::Array)),
-        Err(_) => Ok(Tensor::from_python(object)?.as_ref().map(Value::from_tensor).transpose()?),
+/// The texts or byte strings of a NumPy array.
+fn strings(array: &Bound<'_, PyUntypedArray>, is_text: bool) -> Outcome<Strings> {
+    let mut builder = StringsBuilder::default();
+    for item in array.call_method0("ravel")?.call_method0("tolist")?.try_iter()? {
+        let item = item?;
+        match item.cast::<PyBytes>() {
+            Ok(bytes) => builder.push(bytes.as_bytes()),
+            Err(_) => builder.push(item.extract::<&str>()?),
+        }
     }
+    Ok(builder.finish(is_text).reshape(array.shape())?)
+}
+
+/// NumPy keeps strings padded to one width, and texts as 32-bit code points.
+fn strings_to_numpy<'py>(py: Python<'py>, strings: &Strings) -> Outcome<Bound<'py, PyAny>> {
+    let texts = if strings.is_text() { strings.texts()? } else { Vec::new() };
+    let (kind, dtype, width) = match strings.is_text() {
+        true => ('U', DType::U32, texts.iter().map(|text| text.chars().count()).max()),
+        false => ('S', DType::U8, strings.iter().map(<[u8]>::len).max()),
+    };
+    let width = width.unwrap_or(0).max(1);
+    let padded = Array::from_bytes_with(dtype, &[strings.size() * width], |out| {
+        for (index, out) in out.chunks_exact_mut(width * dtype.size()).enumerate() {
+            match (texts.get(index), strings.get(index)) {
+                (Some(text), _) => {
+                    let places = out.as_chunks_mut().0.iter_mut();
+                    places.zip(text.chars()).for_each(|(place, letter)| *place = u32::from(letter).to_ne_bytes());
+                }
+                (None, bytes) => out[..bytes.len()].copy_from_slice(bytes),
+            }
+        }
+        Ok::<_, Error>(())
+    })?;
+    let flat = padded.alias().to_python(py)?.into_bound(py).call_method1("view", (format!("{kind}{width}"),))?;
+    Ok(flat.call_method1("reshape", (PyTuple::new(py, strings.shape())?,))?)
+}
+
+/// A copy of a tensor, of a NumPy array of numbers or strings, or of one of Python's own scalars.
+fn plain(object: &Bound<'_, PyAny>) -> Outcome<Option<Value>> {
+    Ok(if let Ok(array) = object.cast::<PyUntypedArray>() {
+        match array.dtype().kind() {
+            b'O' => None,
+            kind @ (b'U' | b'S') => Some(strings(array, kind == b'U')?.into()),
+            _ => Borrowed::from_python(object)?.map(|array| array.copied()).transpose()?.map(Value::Array),
+        }
+    } else if object.is_exact_instance_of::<PyInt>() {
+        object.extract().ok().map(|number| Array::scalar(DType::I64, Scalar::Int(number)).into())
+    } else if let Ok(number) = object.cast_exact::<PyFloat>() {
+        Some(Array::scalar(DType::F64, Scalar::Float(number.value())).into())
+    } else if object.is_instance_of::<PyString>() {
+        Some(Strings::scalar(object.extract()?).into())
+    } else if let Ok(bytes) = object.cast::<PyBytes>() {
+        Some(StringsBuilder::from_iter([bytes.as_bytes()]).finish(false).reshape(&[])?.into())
+    } else {
+        Tensor::from_python(object)?.as_ref().map(Value::from_tensor).transpose()?
+    })
 }
 
 /// Always a copy: the user's code may reuse its buffer for the next row.
-fn to_value(object: &Bound<'_, PyAny>) -> Outcome<Value> {
-    if let Some(value) = numeric(object)? {
+pub fn to_value(object: &Bound<'_, PyAny>) -> Outcome<Value> {
+    if let Some(value) = plain(object)? {
         return Ok(value);
     }
-    let plain = helper("to_arrays", object)?;
-    Ok(numeric(&plain)?.unwrap_or_else(|| Value::Object(Arc::new(PythonObject(plain.unbind())))))
+    let arrays = helper("to_arrays", object)?;
+    Ok(plain(&arrays)?.unwrap_or_else(|| Value::Object(Arc::new(PythonObject(arrays.unbind())))))
 }
 
 /// A tuple holds one value for each column, as does a list if `lists_too`. Anything else is one column.
@@ -63,17 +112,25 @@ pub fn to_row(object: &Bound<'_, PyAny>, lists_too: bool) -> Outcome<Row> {
     }
 }
 
-/// The values as NumPy arrays or as tensors.
-pub fn to_list(py: Python<'_>, row: Row, as_numpy: bool) -> Outcome<Bound<'_, PyList>> {
-    let convert = |value: Value| -> Outcome<Py<PyAny>> {
-        let Value::Object(object) = &value else {
+/// The value as a NumPy array or as a tensor.
+pub fn to_object(py: Python<'_>, value: Value, as_numpy: bool) -> Outcome<Bound<'_, PyAny>> {
+    let object = match &value {
+        Value::Array(_) => {
             let tensor = value.into_tensor()?;
-            return Ok(if as_numpy { tensor.share()?.to_python(py) } else { tensor.to_python(py) }?);
-        };
-        let PythonObject(object) = (&**object as &dyn Any).downcast_ref().expect("only this module makes objects");
-        Ok(if as_numpy { object.clone_ref(py) } else { helper("to_tensors", object.bind(py))?.unbind() })
+            return Ok(if as_numpy { tensor.share()?.to_python(py) } else { tensor.to_python(py) }?.into_bound(py));
+        }
+        Value::Strings(strings) => strings_to_numpy(py, strings)?,
+        Value::Object(object) => {
+            let PythonObject(object) = (&**object as &dyn Any).downcast_ref().expect("only this module makes objects");
+            object.bind(py).clone()
+        }
     };
-    Ok(PyList::new(py, row.into_iter().map(convert).collect::<Outcome<Vec<_>>>()?)?)
+    Ok(if as_numpy { object } else { helper("to_tensors", &object)? })
+}
+
+pub fn to_list(py: Python<'_>, row: Row, as_numpy: bool) -> Outcome<Bound<'_, PyList>> {
+    let objects = row.into_iter().map(|value| to_object(py, value, as_numpy));
+    Ok(PyList::new(py, objects.collect::<Outcome<Vec<_>>>()?)?)
 }
 
 /// Runs the user's code. As in MindSpore, its exception becomes a `RuntimeError`, here with the original as the
@@ -92,18 +149,23 @@ pub fn user_code<T>(what: &str, body: impl FnOnce(Python<'_>) -> Outcome<T>) -> 
     })
 }
 
-fn function_step(function: Py<PyAny>) -> Step {
-    Step::function(move |row| {
-        user_code("map: the function", |py| {
-            to_row(&function.bind(py).call1(to_list(py, row, true)?.to_tuple())?, false)
-        })
-    })
+/// A function of the user's, as a step of `map`.
+struct Function(Py<PyAny>);
+
+impl Stage for Function {
+    fn apply(&self, row: Row, _: &mut Rng) -> Result<Row> {
+        user_code("map: the function", |py| to_row(&self.0.bind(py).call1(to_list(py, row, true)?.to_tuple())?, false))
+    }
+
+    fn calls_host(&self) -> bool {
+        true
+    }
 }
 
 from_python! {
     Value, "Any", |object| to_value(object).map(Some);
-    Step, "Any", |object| Ok(Some(match Handle::<Transform>::from_python(object)? {
-        Some(Handle(transform)) => transform.into(),
-        None => function_step(object.clone().unbind()),
+    Step, "Any", |object| Ok(Some(match Handle::<Step>::from_python(object)? {
+        Some(Handle(step)) => step,
+        None => Arc::new(Function(object.clone().unbind())),
     }));
 }

@@ -108,6 +108,7 @@ CASES = [
         [ms.float64],
         looseness=1e-7,
     ),
+    on_edges("fmod", ops.fmod, np.fmod),
     binary("fmax", ops.Fmax, np.fmax, dtypes=REALS),
     binary("fmin", ops.Fmin, np.fmin, dtypes=REALS),
     on_edges("fmax", ops.fmax, np.fmax),

@@ -53,6 +53,16 @@ def test_coinciding_rows_pull_on_nothing(p):
     assert not ms.grad(lambda x: ops.cdist(x, x, p))(ops.ones((3, 2))).any()
 
 
+@pytest.mark.parametrize("offset", [0, 1000])
+def test_the_euclidean_gradient_in_float32_far_from_the_origin(offset):
+    a, b = np.float32(np.random.default_rng(0).standard_normal((2, 2, 5, 3)) / 100 + offset)
+    gaps = np.float64(a[:, :, None]) - b[:, None, :4]
+    pulls = gaps / np.linalg.norm(gaps, axis=-1, keepdims=True)
+    of_a, of_b = ms.grad(ops.cdist, (0, 1))(Tensor(a), Tensor(b[:, :4]))
+    np.testing.assert_allclose(of_a.asnumpy(), pulls.sum(2), atol=1e-5)
+    np.testing.assert_allclose(of_b.asnumpy(), -pulls.sum(1), atol=1e-5)
+
+
 def test_the_gradient_of_cdist_over_several_blocks():
     a, b = np.random.default_rng(0).standard_normal((2, 150, 64))
     pulls = np.sign(a[:, None] - b)

@@ -283,12 +283,11 @@ impl Tensor {
         named("mul_add", || body(self, factor.into(), addend.into()))
     }
 
-    fn bounded(&self, min: Option<Operand>, max: Option<Operand>, wins_ties: bool) -> Result<Tensor> {
+    fn bounded(&self, min: Option<Operand>, max: Option<Operand>) -> Result<Tensor> {
         ensure!(min.is_some() || max.is_some(), Value, "at least one of the bounds must be given");
-        let limit = |x: Tensor, (op, bound): (Op, Option<Operand>)| {
-            let Some(bound) = bound else { return Ok(x) };
-            let limited = binary(op, (&x).into(), bound)?;
-            if wins_ties && limited.dtype().is_float() { select(&limited.eq(&x)?, x, limited) } else { Ok(limited) }
+        let limit = |x: Tensor, (op, bound): (Op, Option<Operand>)| match bound {
+            Some(bound) => binary(op, x.into(), bound),
+            None => Ok(x),
         };
         [(Op::Max, min), (Op::Min, max)].into_iter().try_fold(self.clone(), limit)
     }
@@ -296,12 +295,19 @@ impl Tensor {
     /// Limits the elements to the given bounds, at least one of which is needed. NaN stays. An element that lies
     /// on a bound gets the whole gradient.
     pub fn clamp(&self, min: Option<Operand>, max: Option<Operand>) -> Result<Tensor> {
-        composite("clamp", || self.bounded(min, max, crate::autodiff::is_tracing()))
+        composite("clamp", || {
+            if !(crate::autodiff::is_tracing() && self.dtype().is_float()) {
+                return self.bounded(min, max);
+            }
+            // One choice has a far cheaper gradient than two extremes, which also share it at ties.
+            let limited = self.detach()?.bounded(min, max)?;
+            select(&limited.eq(self)?, self, limited)
+        })
     }
 
     /// Like [`Tensor::clamp`], but the dtype stays, and an element on a bound shares the gradient with it.
     pub fn clip_by_value(&self, min: Option<Operand>, max: Option<Operand>) -> Result<Tensor> {
-        composite("clip_by_value", || self.bounded(min, max, false)?.cast(self.dtype()))
+        composite("clip_by_value", || self.bounded(min, max)?.cast(self.dtype()))
     }
 
     /// The tensor with `value` wherever the boolean `mask` holds.
@@ -314,7 +320,7 @@ impl Tensor {
 
     /// Where the elements are zero.
     pub fn logical_not(&self) -> Result<Tensor> {
-        named("logical_not", || self.eq(false))
+        named("logical_not", || if self.dtype() == DType::Bool { self.bitwise_not() } else { self.eq(false) })
     }
 
     /// Where the elements are NaN.

@@ -68,10 +68,8 @@ pub(super) fn truncated_remainder(a: Operand, b: Operand) -> Result<Tensor> {
         if !a.dtype().is_inexact() {
             return a.remainder(&b)?.sub(b.mul(rounds_away(&a, &b)?)?);
         }
-        // The remainder of two positive floats is exact.
-        let is_negative = a.lt(0)?;
-        let signed = |x: &Tensor| select(&is_negative, x.neg()?, x);
-        signed(&signed(&a)?.remainder(b.abs()?)?)
+        // The two remainders agree, and are exact, for operands of one sign.
+        a.remainder(b.copysign(a.detach()?)?)
     })
 }
 
@@ -159,9 +157,17 @@ impl Tensor {
             check::floating("input", self)?;
             let dtype = crate::ops::promote(self.dtype(), end.dtype())?;
             let wide = dtype.computed_as();
-            let (start, end, weight) = (self.cast(wide)?, end.cast(wide)?, weight.into().into_dtype(wide)?);
+            let (start, end, weight) = (self.cast(wide)?, end.cast(wide)?, weight.into());
             let span = end.sub(&start)?;
-            select(&weight.lt(0.5)?, span.mul_add(&weight, start)?, span.mul_add(weight.sub(1)?, end)?)?.cast(dtype)
+            let result = match weight.scalar().map(Scalar::to_f64) {
+                Some(weight @ ..0.5) => span.mul_add(weight, start),
+                Some(weight) => span.mul_add(weight - 1.0, end),
+                None => {
+                    let weight = weight.into_dtype(wide)?;
+                    select(&weight.lt(0.5)?, span.mul_add(&weight, start)?, span.mul_add(weight.sub(1)?, end)?)
+                }
+            };
+            result?.cast(dtype)
         })
     }
 
@@ -177,6 +183,9 @@ impl Tensor {
                 _ => return self.copy(),
             };
             let x = select(&self.isnan()?, nan.unwrap_or(0.0), self)?;
+            if nan.or(posinf).or(neginf).is_none() {
+                return x.clamp(Some((-greatest).into()), Some(greatest.into()));
+            }
             let x = select(&self.eq(f64::INFINITY)?, posinf.unwrap_or(greatest), x)?;
             select(&self.eq(f64::NEG_INFINITY)?, neginf.unwrap_or(-greatest), x)
         })

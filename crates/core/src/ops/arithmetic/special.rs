@@ -93,7 +93,8 @@ binary_ops! {
     /// The logarithm to base 2 of the sum of the operands' powers of two, without overflow.
     logaddexp2(a, b) => composite("logaddexp2", || in_full_precision(a, b, |a, b| {
         let shift = a.maximum(&b)?.finite_or_zero()?;
-        a.sub(&shift)?.exp2()?.add(b.sub(&shift)?.exp2()?)?.log()?.div(LN_2)?.add(shift)
+        let power = |x: Tensor| x.sub(&shift)?.mul(LN_2)?.exp();
+        power(a)?.add(power(b)?)?.log()?.div(LN_2)?.add(&shift)
     }));
     /// The power in `F64`, or for complex numbers in `C128`.
     float_power(a, b) => composite("float_power", || {

@@ -35,6 +35,17 @@ impl Distances {
     }
 }
 
+/// The gradients of Euclidean distances, as products. Those cancel for close rows, so they are taken in `F64`.
+fn euclidean_gradients(a: &Tensor, b: &Tensor, distances: &Tensor, dy: &Tensor) -> Result<Grads> {
+    let is_zero = distances.eq(0)?;
+    let weights = select(&is_zero, 0, dy.div(select(&is_zero, 1, distances)?)?)?.cast(DType::F64)?;
+    let pulled = |own: &Tensor, other: &Tensor, is_second: bool| {
+        let totals = weights.sum(&[if is_second { 1 } else { 2 }], false)?.unsqueeze(2)?;
+        totals.mul(own)?.sub(weights.bmm(&other.cast(DType::F64)?, [is_second, false])?)?.cast(own.dtype())
+    };
+    grads([Some(pulled(a, b, false)?), Some(pulled(b, a, true)?)])
+}
+
 impl Primitive for Distances {
     fn infer(&self, inputs: &[&Meta]) -> Metas {
         let (a, b) = (&inputs[0].shape, &inputs[1].shape);
@@ -52,6 +63,9 @@ impl Primitive for Distances {
 
     fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
         let (a, b) = (saved.input(0), saved.input(1));
+        if self.order.get() == 2.0 && a.dtype() == DType::F32 {
+            return euclidean_gradients(&a, &b, &saved.output(0), dy);
+        }
         let (mut of_a, mut of_b) = (Vec::new(), Tensor::zeros(b.shape(), b.dtype())?);
         if a.size() == 0 || b.size() == 0 {
             return grads([Some(Tensor::zeros(a.shape(), a.dtype())?), Some(of_b)]);

@@ -4,22 +4,30 @@ from __future__ import annotations
 
 import functools
 import sys
+from collections.abc import Callable
 from importlib.machinery import PathFinder
 from types import ModuleType
 from typing import Any
 
+Fallback = Callable[[str], Any]
 
-def _look_up(path: str, package: str, name: str) -> Any:
+
+def _look_up(path: str, package: str, fallback: Fallback | None, name: str) -> Any:
     names = vars(sys.modules[package])
     if name == "__all__":
         return [key for key, value in names.items() if key[0] != "_" and not isinstance(value, ModuleType)]
-    if name.startswith("__") or name not in names:
+    if name in names and not name.startswith("__"):
+        return names[name]
+    if fallback is None or (found := fallback(name)) is None:
         raise AttributeError(f"module '{path}' has no attribute '{name}'")
-    return names[name]
+    return found
 
 
-def add_paths(package: str, paths: dict[str, str]) -> None:
-    """Makes every name of `package` importable from the modules that `paths` lists by parent, parents first."""
+def add_paths(package: str, paths: dict[str, str], fallback: Fallback | None = None) -> None:
+    """Makes every name of `package` importable from the modules that `paths` lists by parent, parents first.
+
+    `fallback` gives the value of any other name, or None.
+    """
     for parent_path, names in paths.items():
         parent = sys.modules[f"{package}.{parent_path}".rstrip(".")]
         for name in names.split():
@@ -29,4 +37,4 @@ def add_paths(package: str, paths: dict[str, str]) -> None:
                     continue
                 sys.modules[path] = ModuleType(path, f"A view of `{package}`.")
                 vars(parent).setdefault(name, sys.modules[path])
-            vars(sys.modules[path]).setdefault("__getattr__", functools.partial(_look_up, path, package))
+            vars(sys.modules[path]).setdefault("__getattr__", functools.partial(_look_up, path, package, fallback))

@@ -26,6 +26,7 @@ __all__ = [
     "set_context",
     "set_deterministic",
     "set_device",
+    "set_dump",
     "set_recursion_limit",
 ]
 
@@ -212,6 +213,25 @@ def set_recursion_limit(recursion_limit: int = 1000) -> None:
     """Allows calls to nest this deep. Python's own limit is the only one, and it is raised if it is lower."""
     _set("set_recursion_limit", max_call_depth=recursion_limit)
     sys.setrecursionlimit(max(sys.getrecursionlimit(), recursion_limit))
+
+
+def set_dump(target: Any, enabled: bool = True) -> None:
+    """Marks an operator, or a cell and all within it, for a dump. No dump can be configured: use `ops.tensordump`."""
+    from mindspore.nn import Cell
+    from mindspore.ops import Primitive
+
+    if not isinstance(target, Cell | Primitive) or not isinstance(enabled, bool):
+        given = f"{type(target).__name__} and {enabled!r}"
+        raise ValueError(f"set_dump: 'target' must be a Cell or a Primitive and 'enabled' a bool, got {given}")
+    if enabled and os.environ.get("MINDSPORE_DUMP_CONFIG"):
+        raise NotImplementedError("set_dump: MINDSPORE_DUMP_CONFIG is not supported; ops.tensordump saves a tensor")
+    members = [target]
+    if isinstance(target, Cell):
+        target.add_flags_recursive(dump=enabled)
+        members = [member for _, cell in target.cells_and_names() for member in vars(cell).values()]
+    for member in members:
+        if isinstance(member, Primitive):
+            member.add_prim_attr("dump", str(enabled).lower())
 
 
 def ms_memory_recycle() -> None:

@@ -7,6 +7,7 @@ CHECKED_ELSEWHERE = [
     "test_differentiation.py::test_vjp_and_jvp",
     "test_differentiation.py::test_maps_and_overloads",
     "test_gradient_tools.py",
+    "ops/test_debugging.py",
     "test_vmap.py::test_axes_in_and_out",
     # Random draws.
     "nn/test_random.py",

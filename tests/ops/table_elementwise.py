@@ -116,7 +116,7 @@ CASES = [
     unary("trunc", ops.Trunc, np.trunc, dtypes=REALS, others=[mint.fix, mnp.fix]),
     unary("round", ops.Round, np.round, dtypes=REALS, others=[round, ops.Rint(), mnp.rint]),
     unary("frac", None, lambda x: x - np.trunc(x), dtypes=FLOATS),
-    unary("invert", ops.Invert, np.invert, dtypes=BITS, others=[operator.invert, Tensor.bitwise_not]),
+    unary("invert", ops.Invert, np.invert, dtypes=BITS, others=[operator.invert, Tensor.bitwise_not, mint.bitwise_not]),
     unary("logical_not", ops.LogicalNot, np.logical_not, dtypes=EVERY, result=ms.bool_),
     unary("isnan", ops.IsNan, np.isnan, dtypes=EVERY, result=ms.bool_),
     unary("isinf", ops.IsInf, np.isinf, dtypes=EVERY, result=ms.bool_),
@@ -222,7 +222,7 @@ CASES = [
         "lerp",
         spellings("lerp", ops.Lerp),
         lambda a, b, weight: a + weight * (b - a),
-        [Call(A, B, 0.25), Call(A, B, C)],
+        [Call(A, B, 0.25), Call(A, B, 0.75), Call(A, B, C)],
         skip={"special": "the two-sided formula gives an infinity where NumPy's gives NaN"},
     ),
     OpCase(

@@ -81,4 +81,12 @@ def test_python_values_pass_through():
     assert (ops.make_tuple(1, 2), ops.make_list(1, 2), ops.switch(Tensor(False), "a", "b")) == ((1, 2), [1, 2], "b")
     assert ops.partial(divmod, 7)(2) == ops.Partial()(divmod, 7)(2) == (3, 1)
     assert ops.constexpr(lambda n: n + 1)(2) == 3
+    assert ops.isconstant(Tensor(1)) and not ops.is_sequence_value_unknown(Tensor([1]).shape)
     assert ops.Map()(abs, (-1, 2)) == (1, 2)
+
+
+def test_the_ext_names_are_those_of_mint():
+    from mindspore.ops.function.array_func import max_ext
+
+    assert (max_ext, ops.function.nn_func.pad_ext) == (mint.max, mint.nn.functional.pad)
+    assert not hasattr(ops.auto_generate, "nothing_ext")

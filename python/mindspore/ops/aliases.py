@@ -5,30 +5,37 @@ from __future__ import annotations
 import math
 import operator
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from mindspore._functions import elementwise
-from mindspore._native import Type, arithmetic
+from mindspore._functions import elementwise, indexing, methods
+from mindspore._native import Type, arithmetic, shape
 from mindspore.common._nested import map_tensors
 from mindspore.ops.composite import HyperMap
-from mindspore.ops.primitives import plain, reduction
+from mindspore.ops.primitives import array, plain, reduction, scatters, undocumented
+
+if TYPE_CHECKING:
+    from mindspore._native import Ints, Tensor
 
 __all__ = [
-    "bool_and", "bool_not", "bool_or", "floordiv", "floormod", "hyper_add", "list_getitem", "list_len", "make_list",
-    "make_range", "make_tuple", "mixed_precision_cast", "pows", "reduce_max", "reduce_mean", "reduce_min",
-    "scalar_add", "scalar_div", "scalar_eq", "scalar_floordiv", "scalar_ge", "scalar_gt", "scalar_le", "scalar_lt",
-    "scalar_mod", "scalar_mul", "scalar_ne", "scalar_pow", "scalar_sub", "shape_mul", "switch", "tensor_add",
+    "bool_and", "bool_not", "bool_or", "cartesian_prod", "expand", "expand_as", "fills", "floordiv", "floormod",
+    "hyper_add", "is_sequence_shape_unknown", "is_sequence_value_unknown", "isconstant", "list_getitem", "list_len",
+    "make_list", "make_range", "make_tuple", "mirror_pad", "mixed_precision_cast", "new_ones", "new_zeros", "pows",
+    "reduce_max", "reduce_mean", "reduce_min", "reverse", "scalar_add", "scalar_div", "scalar_eq", "scalar_floordiv",
+    "scalar_ge", "scalar_gt", "scalar_le", "scalar_lt", "scalar_max", "scalar_min", "scalar_mod", "scalar_mul",
+    "scalar_ne", "scalar_pow", "scalar_sub", "scalar_uadd", "scalar_usub", "shape_mul", "switch", "tensor_add",
     "tensor_div", "tensor_exp", "tensor_floordiv", "tensor_ge", "tensor_gt", "tensor_le", "tensor_lt", "tensor_mod",
-    "tensor_mul", "tensor_pow", "tensor_sub", "tuple_getitem", "tuple_len",
+    "tensor_mul", "tensor_pow", "tensor_sub", "top_k", "tuple_getitem", "tuple_len", "unique_with_pad",
 ]  # fmt: skip
 
 tensor_add, tensor_sub, tensor_mul, tensor_div = elementwise.add, elementwise.sub, elementwise.mul, plain.RealDiv()
 tensor_ge, tensor_gt, tensor_le, tensor_lt = elementwise.ge, elementwise.gt, elementwise.le, elementwise.less
 tensor_exp = elementwise.exp
 tensor_pow = pows = elementwise.pow
-tensor_floordiv = floordiv = elementwise.floor_div
+tensor_floordiv = floordiv = elementwise.floor_divide
 tensor_mod = floormod = elementwise.floor_mod
 reduce_max, reduce_mean, reduce_min = reduction.ReduceMax(), reduction.ReduceMean(), reduction.ReduceMin()
+expand_as, new_ones, new_zeros = methods.expand_as, methods.new_ones, methods.new_zeros
+fills, unique_with_pad = undocumented.Fills(), scatters.UniqueWithPad()
 hyper_add: Callable[..., Any] = HyperMap(operator.add)
 
 scalar_add, scalar_sub, scalar_mul, scalar_div = operator.add, operator.sub, operator.mul, operator.truediv
@@ -38,7 +45,46 @@ scalar_le, scalar_lt = operator.le, operator.lt
 bool_and, bool_or, bool_not = operator.and_, operator.or_, operator.not_
 tuple_getitem = list_getitem = operator.getitem
 tuple_len = list_len = len
+scalar_max, scalar_min, scalar_uadd, scalar_usub = max, min, operator.pos, operator.neg
 make_range = range
+
+
+def isconstant(x: Any) -> bool:
+    """Whether the value is known while the program runs, which it always is here."""
+    return True
+
+
+def is_sequence_value_unknown(shape: Any) -> bool:
+    """Whether an item is unknown while the program runs, which none ever is here."""
+    return False
+
+
+is_sequence_shape_unknown = is_sequence_value_unknown
+
+
+def expand(input_x: Tensor, size: Ints) -> Tensor:
+    """See `ops.broadcast_to`."""
+    return shape.broadcast_to(input_x, size)
+
+
+def reverse(x: Tensor, axis: Ints) -> Tensor:
+    """See `ops.flip`."""
+    return shape.flip(x, axis)
+
+
+def top_k(input_x: Tensor, k: int, sorted: bool = True) -> tuple[Tensor, Tensor]:
+    """`ops.topk` along the last axis."""
+    return indexing.topk(input_x, k, sorted=sorted)
+
+
+def mirror_pad(input_x: Tensor, paddings: Tensor, mode: str) -> Tensor:
+    """See `ops.MirrorPad`."""
+    return array.MirrorPad(mode)(input_x, paddings)
+
+
+def cartesian_prod(*inputs: Tensor) -> Tensor:
+    """A row for each way to take one element from every vector."""
+    return shape.reshape(shape.stack(shape.meshgrid(inputs, "ij"), -1), (-1, len(inputs)))
 
 
 def make_tuple(*items: Any) -> tuple[Any, ...]:
@@ -51,9 +97,9 @@ def make_list(*items: Any) -> list[Any]:
     return list(items)
 
 
-def shape_mul(shape: Sequence[int]) -> int:
+def shape_mul(input_data: Sequence[int]) -> int:
     """The number of elements in a tensor of this shape."""
-    return math.prod(shape)
+    return math.prod(input_data)
 
 
 def switch(cond: Any, true_branch: Any, false_branch: Any) -> Any:
@@ -61,8 +107,8 @@ def switch(cond: Any, true_branch: Any, false_branch: Any) -> Any:
     return true_branch if cond else false_branch
 
 
-def mixed_precision_cast(dst_type: Type, x: Any) -> Any:
-    """`x` with each floating-point tensor in it cast to `dst_type`."""
+def mixed_precision_cast(dst_dtype: Type, x: Any) -> Any:
+    """`x` with each floating-point tensor in it cast to `dst_dtype`."""
     return map_tensors(
-        lambda tensor: arithmetic.cast(tensor, dst_type) if tensor.dtype.is_floating_point else tensor, x
+        lambda tensor: arithmetic.cast(tensor, dst_dtype) if tensor.dtype.is_floating_point else tensor, x
     )

@@ -6,4 +6,5 @@ from mindspore.ops.control import *  # noqa: F403
 from mindspore.ops.function import *  # noqa: F403
 from mindspore.ops.linalg import *  # noqa: F403
 from mindspore.ops.neural import *  # noqa: F403
+from mindspore.ops.primitives.debugging import tensordump as tensordump
 from mindspore.ops.sparse import *  # noqa: F403

@@ -9,6 +9,17 @@ from mindspore.ops.primitives import *  # noqa: F403
 from mindspore.ops.sparse import *  # noqa: F403
 from mindspore.ops.updates import *  # noqa: F403
 
+
+def _in_mint(name: str) -> object:
+    """MindSpore defines `mint.f` as `f_ext` in these modules, and programs import it from there."""
+    if not name.endswith("_ext"):
+        return None
+    from mindspore import mint
+
+    homes = mint.nn.functional, mint, mint.linalg
+    return next(filter(None, (getattr(home, name.removesuffix("_ext"), None) for home in homes)), None)
+
+
 add_paths(
     "mindspore.ops",
     {
@@ -20,4 +31,5 @@ add_paths(
         "operations": "array_ops control_ops custom_ops debug_ops image_ops linalg_ops manually_defined math_ops "
         "nn_ops other_ops random_ops spectral_ops",
     },
+    _in_mint,
 )

@@ -7,7 +7,7 @@ use super::arithmetic::scaled;
 use super::matmul::product;
 use super::{composite, named, select};
 use crate::check::Tuple;
-use crate::{Operand, Result, Tensor, check, ensure};
+use crate::{DType, Operand, Result, Tensor, check, ensure};
 
 impl Tensor {
     /// The product of two matrices, each first transposed if so marked.
@@ -80,8 +80,25 @@ impl Tensor {
             return self.copy();
         }
         let diagonal = diagonal.clamp(-(rows as isize), columns as isize) as i64;
-        let (edge, columns) = (Tensor::iota(rows)?.add(diagonal)?.unsqueeze(1)?, Tensor::iota(columns)?);
+        // Floats have the fastest comparison, and hold positions this small exactly.
+        let dtype = if rows + columns < 1 << f32::MANTISSA_DIGITS { DType::F32 } else { DType::I64 };
+        let edge = Tensor::iota(rows)?.add(diagonal)?.cast(dtype)?.unsqueeze(1)?;
+        let columns = Tensor::iota(columns)?.cast(dtype)?;
         select(&if is_upper { edge.le(columns)? } else { edge.ge(columns)? }, self, false)
+    }
+
+    /// The elements at which both halves of the index agree: the inverse of [`Tensor::diag_doubled`].
+    pub fn diag_part(&self) -> Result<Tensor> {
+        composite("diag_part", || {
+            let (half, rest) = self.shape().split_at(self.rank() / 2);
+            ensure!(
+                half == rest && !half.is_empty(),
+                Value,
+                "the shape must have two equal halves, got {}",
+                Tuple(self.shape())
+            );
+            self.reshaped(&[half.iter().product(); 2])?.diagonal(0, 0, 1)?.reshaped(half)?.copy()
+        })
     }
 
     /// The matrices in the last two axes, with zeros above the given diagonal.

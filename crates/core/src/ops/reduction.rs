@@ -3,6 +3,7 @@
 pub(crate) mod cumulative;
 mod distance;
 mod norm;
+mod segments;
 mod statistics;
 
 use rustspore_kernels::reduce::{self, Reduction};

@@ -34,7 +34,7 @@ bind! {
     addr(x: Tensor, vec1: Tensor, vec2: Tensor, beta: Operand, alpha: Operand) => x.addr(&vec1, &vec2, beta, alpha);
     addbmm(input: Tensor, batch1: Tensor, batch2: Tensor, beta: Operand, alpha: Operand) => input.addbmm(&batch1, &batch2, beta, alpha);
     dot(input: Tensor, other: Tensor) => input.dot(&other);
-    vector_dot(input: Tensor, other: Tensor) => {
+    vector_dot as "dot"(input: Tensor, other: Tensor) => {
         check::rank("input", &input, 1)?;
         check::rank("other", &other, 1)?;
         input.matmul(&other)
@@ -58,6 +58,7 @@ bind! {
     cross(input: Tensor, other: Tensor, dim: Option<isize>) => input.cross(&other, dim);
     kron(input: Tensor, other: Tensor) => input.kron(&other);
     vander(x: Tensor, n: Option<usize>) => x.vander(n);
+    diag_part as "DiagPart"(input_x: Tensor) => input_x.diag_part();
     adjoint(x: Tensor) => x.adjoint();
     trace(input: Tensor) => {
         check::rank("input", &input, 2)?;

@@ -70,6 +70,14 @@ bind! {
     cummax(input: Tensor, axis: isize) => input.cummax(axis);
     cummin(input: Tensor, axis: isize) => input.cummin(axis);
     logcumsumexp(input: Tensor, axis: isize) => input.logcumsumexp(axis);
+    logcumsumexp_with as "CumulativeLogsumexp"(x: Tensor, axis: isize, exclusive: bool, reverse: bool) =>
+        x.logcumsumexp_with(axis, exclusive, reverse);
+    kthvalue(input: Tensor, k: usize, dim: isize, keepdim: bool, greatest: bool) => input.kthvalue(k, dim, keepdim, greatest);
+    sorted_segments as "Segment"(input_x: Tensor, segment_ids: Tensor, how: String) =>
+        input_x.reduce_sorted_segments(&segment_ids, how.parse()?);
+    segment_mean as "SegmentMean"(input_x: Tensor, segment_ids: Tensor) => input_x.mean_of_sorted_segments(&segment_ids);
+    euclidean_norm as "EuclideanNorm"(x: Tensor, axes: Ints<isize>, keep_dims: bool) =>
+        x.cast(if x.dtype().is_inexact() { x.dtype() } else { DType::F64 })?.vector_norm(2.0, &axes, keep_dims)?.cast(x.dtype());
     diff(input: Tensor, n: usize, axis: isize, prepend: Option<Tensor>, append: Option<Tensor>) =>
         input.diff(n, axis, prepend.as_ref(), append.as_ref());
     trapz(y: Tensor, x: Option<Tensor>, dx: f64, dim: isize) => y.trapezoid(x.map_or(dx.into(), Operand::from), dim);

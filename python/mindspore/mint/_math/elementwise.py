@@ -8,6 +8,8 @@ from mindspore._functions.elementwise import (
     abs,
     acos,
     acosh,
+    addcdiv,
+    addcmul,
     allclose,
     arccos,
     arccosh,
@@ -26,6 +28,7 @@ from mindspore._functions.elementwise import (
     bitwise_xor,
     ceil,
     clamp,
+    clip,
     cos,
     cosh,
     div,
@@ -39,12 +42,15 @@ from mindspore._functions.elementwise import (
     floor,
     floor_divide,
     fmod,
+    ge,
     greater,
     greater_equal,
     gt,
+    imag,
     isclose,
     isfinite,
     isinf,
+    isnan,
     le,
     lerp,
     less,
@@ -68,6 +74,7 @@ from mindspore._functions.elementwise import (
     negative,
     not_equal,
     pow,
+    real,
     reciprocal,
     remainder,
     round,
@@ -82,21 +89,22 @@ from mindspore._functions.elementwise import (
 )  # fmt: skip
 from mindspore._functions.elementwise import subtract as sub
 from mindspore._functions.elementwise import trunc as fix
-from mindspore._functions.special import erfinv, float_power, isneginf, logaddexp2, polar, sinc
+from mindspore._functions.special import erfinv, float_power, gcd, isneginf, logaddexp2, polar, sinc
 from mindspore._native import arithmetic, layers
 
 if TYPE_CHECKING:
     from mindspore._native import Operand, Tensor, Type
 
 __all__ = [
-    "abs", "acos", "acosh", "add", "allclose", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh",
-    "asin", "asinh", "atan", "atan2", "atanh", "bitwise_and", "bitwise_or", "bitwise_xor", "ceil", "clamp", "cos",
-    "cosh", "div", "divide", "eq", "equal", "erf", "erfc", "erfinv", "exp", "exp2", "expm1", "fix", "float_power",
-    "floor", "floor_divide", "fmod", "frac", "greater", "greater_equal", "gt", "isclose", "isfinite", "isinf",
-    "isneginf", "le", "lerp", "less", "less_equal", "log", "log1p", "log2", "log10", "logaddexp", "logaddexp2",
-    "logical_and", "logical_not", "logical_or", "logical_xor", "lt", "maximum", "minimum", "mul", "nan_to_num", "ne",
-    "neg", "negative", "not_equal", "polar", "pow", "reciprocal", "remainder", "round", "rsqrt", "sigmoid", "sign",
-    "sin", "sinc", "sinh", "softmax", "sqrt", "square", "sub", "tan", "tanh", "trunc", "xlogy",
+    "abs", "acos", "acosh", "add", "addcdiv", "addcmul", "allclose", "arccos", "arccosh", "arcsin", "arcsinh", "arctan",
+    "arctan2", "arctanh", "asin", "asinh", "atan", "atan2", "atanh", "bitwise_and", "bitwise_not", "bitwise_or",
+    "bitwise_xor", "ceil", "clamp", "clip", "cos", "cosh", "div", "divide", "eq", "equal", "erf", "erfc", "erfinv",
+    "exp", "exp2", "expm1", "fix", "float_power", "floor", "floor_divide", "fmod", "frac", "gcd", "ge", "greater",
+    "greater_equal", "gt", "imag", "isclose", "isfinite", "isinf", "isnan", "isneginf", "le", "lerp", "less",
+    "less_equal", "log", "log1p", "log2", "log10", "logaddexp", "logaddexp2", "logical_and", "logical_not",
+    "logical_or", "logical_xor", "lt", "maximum", "minimum", "mul", "nan_to_num", "ne", "neg", "negative", "not_equal",
+    "polar", "pow", "real", "reciprocal", "remainder", "round", "rsqrt", "sigmoid", "sign", "sin", "sinc", "sinh",
+    "softmax", "sqrt", "square", "sub", "tan", "tanh", "trunc", "xlogy",
 ]  # fmt: skip
 
 
@@ -113,6 +121,11 @@ def sqrt(input: Tensor) -> Tensor:
 def frac(input: Tensor) -> Tensor:
     """The fractional part, which has the sign of `input`."""
     return arithmetic.frac(input)
+
+
+def bitwise_not(input: Tensor) -> Tensor:
+    """Inverts each bit of integers or booleans."""
+    return arithmetic.bitwise_not(input)
 
 
 def sigmoid(input: Tensor) -> Tensor:

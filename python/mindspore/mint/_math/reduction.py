@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "all", "amax", "amin", "any", "argmax", "argmin", "bincount", "cdist", "count_nonzero", "cummax", "cummin",
-    "cumprod", "cumsum", "diff", "histc", "logsumexp", "max", "mean", "median", "min", "nansum", "norm", "prod", "std",
-    "std_mean", "sum", "var", "var_mean",
+    "cumprod", "cumsum", "diff", "histc", "kthvalue", "logsumexp", "max", "mean", "median", "min", "nansum", "norm",
+    "prod", "std", "std_mean", "sum", "var", "var_mean",
 ]  # fmt: skip
 
 _COMPUTE_MODES = ("use_mm_for_euclid_dist_if_necessary", "use_mm_for_euclid_dist", "donot_use_mm_for_euclid_dist")
@@ -144,6 +144,11 @@ def median(input: Tensor, dim: int | None = None, keepdim: bool = False) -> Any:
     """The middle element, or the lesser of two; along `dim`, with its position."""
     located = reduction.median(input, dim, keepdim, False)
     return located[0] if dim is None else located
+
+
+def kthvalue(input: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> tuple[Tensor, Tensor]:
+    """The `k`th least element along `dim`, counting from one, and its int64 position."""
+    return reduction.kthvalue(input, k, dim, keepdim, False)
 
 
 def bincount(input: Tensor, weights: Tensor | None = None, minlength: int = 0) -> Tensor:

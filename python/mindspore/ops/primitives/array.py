@@ -63,8 +63,8 @@ class Tril(_Triangle):
 class Triu(_Triangle):
     """See `ops.triu`."""
 
-    def __call__(self, x: Tensor) -> Tensor:
-        return matrix.triu(x, self.diagonal)
+    def __call__(self, input: Tensor) -> Tensor:
+        return matrix.triu(input, self.diagonal)
 
 
 class _AlongAxis(Primitive):
@@ -117,8 +117,8 @@ class Squeeze(Primitive):
     def __init__(self, axis: Ints = ()) -> None:
         self.axis = typed(self, "axis", axis, int, tuple, list)
 
-    def __call__(self, input_x: Tensor) -> Tensor:
-        return shape.squeeze(input_x, self.axis)
+    def __call__(self, input: Tensor) -> Tensor:
+        return shape.squeeze(input, self.axis)
 
 
 class Flatten(Primitive):

@@ -7,10 +7,13 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
-__all__ = ["Primitive", "PrimitiveWithCheck", "PrimitiveWithInfer", "prim_attr_register"]
+__all__ = [
+    "Primitive", "PrimitiveWithCheck", "PrimitiveWithInfer", "get_vm_impl_fn", "prim_attr_register", "vm_impl_registry",
+]  # fmt: skip
 
 _Self = TypeVar("_Self", bound="Primitive")
 _T = TypeVar("_T")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def typed(operator: Primitive, name: str, value: _T, *types: type) -> _T:
@@ -95,10 +98,37 @@ class Primitive:
         return self
 
 
+class _Registry(dict[str, Callable[..., Any]]):
+    """For an operator's name, the function that takes the operator and gives its implementation."""
+
+    def register(self, prim: str | Primitive | type[Primitive]) -> Callable[[_Function], _Function]:
+        """A decorator for such a function."""
+
+        def add(function: _Function) -> _Function:
+            self[prim if isinstance(prim, str) else prim.name] = function
+            return function
+
+        return add
+
+
+vm_impl_registry = _Registry()
+
+
+def get_vm_impl_fn(prim: str | Primitive) -> Callable[..., Any] | None:
+    """The implementation that `vm_impl_registry` has for an operator or its name, or None."""
+    make = vm_impl_registry.get(prim if isinstance(prim, str) else prim.name)
+    return None if make is None else make(prim)
+
+
 class PrimitiveWithInfer(Primitive):
-    """An operator whose subclass defines `__call__`, or else `infer_value`. Results carry their own shapes."""
+    """An operator whose subclass defines `__call__` or `infer_value`, or is in `vm_impl_registry`.
+
+    Results carry their own shapes.
+    """
 
     def __call__(self, *args: Any) -> Any:
+        if (implementation := get_vm_impl_fn(self)) is not None:
+            return implementation(*args)
         result = self.infer_value(*args) if hasattr(self, "infer_value") else None
         if result is None:
             raise NotImplementedError(f"{self.name}: define '__call__', or an 'infer_value' that gives the result")

@@ -189,7 +189,8 @@ class Lcm(Primitive):
 class LeftShift(Primitive):
     """See `ops.bitwise_left_shift`."""
 
-    __call__ = staticmethod(special.bitwise_left_shift)
+    def __call__(self, x1: Tensor, x2: Tensor) -> Tensor:
+        return arithmetic.bitwise_left_shift(x1, x2)
 
 
 class Lgamma(Primitive):
@@ -225,7 +226,8 @@ class PopulationCount(Primitive):
 class RightShift(Primitive):
     """See `ops.bitwise_right_shift`."""
 
-    __call__ = staticmethod(special.bitwise_right_shift)
+    def __call__(self, input_x: Tensor, input_y: Tensor) -> Tensor:
+        return arithmetic.bitwise_right_shift(input_x, input_y)
 
 
 class Sinc(Primitive):
@@ -298,8 +300,8 @@ class Logit(Primitive):
     def __init__(self, eps: float = -1.0) -> None:
         self.eps = typed(self, "eps", eps, float, int)
 
-    def __call__(self, x: Tensor) -> Tensor:
-        return arithmetic.logit(x, self.eps)
+    def __call__(self, input: Tensor) -> Tensor:
+        return arithmetic.logit(input, self.eps)
 
 
 class Mvlgamma(Primitive):
@@ -378,9 +380,9 @@ class ReduceStd(Primitive):
         self.unbiased = typed(self, "unbiased", unbiased, bool)
         self.keep_dims = typed(self, "keep_dims", keep_dims, bool)
 
-    def __call__(self, input_x: Tensor) -> tuple[Tensor, Tensor]:
-        spread = reduction.std_dev(input_x, self.axis, int(self.unbiased), self.keep_dims)
-        return spread, reduction.mean(input_x, self.axis, self.keep_dims)
+    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        spread = reduction.std_dev(x, self.axis, int(self.unbiased), self.keep_dims)
+        return spread, reduction.mean(x, self.axis, self.keep_dims)
 
 
 class Bincount(Primitive):
@@ -448,8 +450,8 @@ class Cdist(Primitive):
     def __init__(self, p: float = 2.0) -> None:
         self.p = typed(self, "p", p, float, int)
 
-    def __call__(self, input_x: Tensor, input_y: Tensor) -> Tensor:
-        return reduction.cdist(input_x, input_y, self.p)
+    def __call__(self, x1: Tensor, x2: Tensor) -> Tensor:
+        return reduction.cdist(x1, x2, self.p)
 
 
 class Pdist(Primitive):
@@ -468,5 +470,5 @@ class Cross(Primitive):
     def __init__(self, dim: int = _NO_AXIS) -> None:
         self.dim = typed(self, "dim", dim, int)
 
-    def __call__(self, x1: Tensor, x2: Tensor) -> Tensor:
-        return matrix.cross(x1, x2, None if self.dim == _NO_AXIS else self.dim)
+    def __call__(self, input: Tensor, other: Tensor) -> Tensor:
+        return matrix.cross(input, other, None if self.dim == _NO_AXIS else self.dim)

@@ -1,8 +1,15 @@
 """The operator classes that have no settings: calling one calls the function of the same meaning."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from mindspore._functions import creation, elementwise, indexing, layout
-from mindspore._native import arithmetic
+from mindspore._native import Float32, arithmetic
 from mindspore.ops.primitives.base import Primitive
+
+if TYPE_CHECKING:
+    from mindspore._native import Ints, Number, Operand, Tensor, Type
 
 __all__ = [
     "ACos", "Abs", "Acosh", "Add", "AddN", "Addcdiv", "Addcmul", "Asin", "Asinh", "Assign", "AssignAdd", "AssignSub",
@@ -111,7 +118,8 @@ class BitwiseXor(Primitive):
 class Cast(Primitive):
     """See `ops.cast`."""
 
-    __call__ = staticmethod(elementwise.cast)
+    def __call__(self, input_x: Operand, dtype: Type) -> Tensor:
+        return arithmetic.cast(input_x, dtype)
 
 
 class Ceil(Primitive):
@@ -141,7 +149,8 @@ class Cosh(Primitive):
 class Div(Primitive):
     """See `ops.true_divide`."""
 
-    __call__ = staticmethod(elementwise.true_divide)
+    def __call__(self, input: Operand, other: Operand) -> Tensor:
+        return arithmetic.div(input, other)
 
 
 class Equal(Primitive):
@@ -183,7 +192,7 @@ class Floor(Primitive):
 class FloorDiv(Primitive):
     """See `ops.floor_div`."""
 
-    __call__ = staticmethod(elementwise.floor_div)
+    __call__ = staticmethod(elementwise.floor_divide)
 
 
 class FloorMod(Primitive):
@@ -273,7 +282,8 @@ class Log1p(Primitive):
 class LogicalAnd(Primitive):
     """See `ops.logical_and`."""
 
-    __call__ = staticmethod(elementwise.logical_and)
+    def __call__(self, x: Operand, y: Operand) -> Tensor:
+        return arithmetic.logical_and(x, y)
 
 
 class LogicalNot(Primitive):
@@ -285,7 +295,8 @@ class LogicalNot(Primitive):
 class LogicalOr(Primitive):
     """See `ops.logical_or`."""
 
-    __call__ = staticmethod(elementwise.logical_or)
+    def __call__(self, x: Operand, y: Operand) -> Tensor:
+        return arithmetic.logical_or(x, y)
 
 
 class LogicalXor(Primitive):
@@ -363,7 +374,8 @@ class Rint(Primitive):
 class Round(Primitive):
     """See `ops.round`."""
 
-    __call__ = staticmethod(elementwise.round)
+    def __call__(self, input: Tensor, decimals: int = 0) -> Tensor:
+        return elementwise.round(input, decimals=decimals)
 
 
 class Rsqrt(Primitive):
@@ -459,7 +471,8 @@ class RealDiv(Primitive):
 class DType(Primitive):
     """See `ops.dtype`."""
 
-    __call__ = staticmethod(layout.dtype)
+    def __call__(self, x: Tensor) -> Type:
+        return layout.dtype(x)
 
 
 class ExpandDims(Primitive):
@@ -471,7 +484,8 @@ class ExpandDims(Primitive):
 class Rank(Primitive):
     """See `ops.rank`."""
 
-    __call__ = staticmethod(layout.rank)
+    def __call__(self, x: Tensor) -> int:
+        return layout.rank(x)
 
 
 class Reshape(Primitive):
@@ -483,7 +497,8 @@ class Reshape(Primitive):
 class Shape(Primitive):
     """See `ops.shape`."""
 
-    __call__ = staticmethod(layout.shape)
+    def __call__(self, x: Tensor) -> tuple[int, ...]:
+        return layout.shape(x)
 
 
 class Size(Primitive):
@@ -495,7 +510,8 @@ class Size(Primitive):
 class Slice(Primitive):
     """See `ops.slice`."""
 
-    __call__ = staticmethod(layout.slice)
+    def __call__(self, input: Tensor, begin: Ints, size: Ints) -> Tensor:
+        return layout.slice(input, begin, size)
 
 
 class Tile(Primitive):
@@ -525,7 +541,8 @@ class Eye(Primitive):
 class Fill(Primitive):
     """See `ops.fill`."""
 
-    __call__ = staticmethod(creation.fill)
+    def __call__(self, dtype: Type, dims: Ints, x: Operand) -> Tensor:
+        return creation.fill(dtype, dims, x)
 
 
 class FillV2(Primitive):
@@ -543,7 +560,8 @@ class Identity(Primitive):
 class LinSpace(Primitive):
     """See `ops.linspace`."""
 
-    __call__ = staticmethod(creation.linspace)
+    def __call__(self, start: Operand, stop: Operand, num: int) -> Tensor:
+        return creation.linspace(start, stop, num)
 
 
 class Ones(Primitive):
@@ -555,13 +573,15 @@ class Ones(Primitive):
 class OnesLike(Primitive):
     """See `ops.ones_like`."""
 
-    __call__ = staticmethod(creation.ones_like)
+    def __call__(self, x: Tensor) -> Tensor:
+        return creation.ones_like(x)
 
 
 class ScalarToTensor(Primitive):
     """See `ops.scalar_to_tensor`."""
 
-    __call__ = staticmethod(creation.scalar_to_tensor)
+    def __call__(self, x: Number, dtype: Type = Float32) -> Tensor:
+        return creation.scalar_to_tensor(x, dtype)
 
 
 class StopGradient(Primitive):
@@ -585,7 +605,8 @@ class Zeros(Primitive):
 class ZerosLike(Primitive):
     """See `ops.zeros_like`."""
 
-    __call__ = staticmethod(creation.zeros_like)
+    def __call__(self, x: Tensor) -> Tensor:
+        return creation.zeros_like(x)
 
 
 class Assign(Primitive):

@@ -66,8 +66,8 @@ class ReduceMin(_Reduce):
 class ReduceAll(_Reduce):
     """Whether every element is non-zero."""
 
-    def __call__(self, x: Tensor, axis: Ints | None = ()) -> Tensor:
-        return reduction.all(x, axis, self.keep_dims)
+    def __call__(self, input: Tensor, axis: Ints | None = None) -> Tensor:
+        return reduction.all(input, axis, self.keep_dims)
 
 
 class ReduceAny(_Reduce):
@@ -88,8 +88,8 @@ class _Position(Primitive):
 class Argmax(_Position):
     """The position of the first greatest element."""
 
-    def __call__(self, x: Tensor) -> Tensor:
-        return arithmetic.cast(reduction.argmax(x, self.axis, False), self.output_type)
+    def __call__(self, input_x: Tensor) -> Tensor:
+        return arithmetic.cast(reduction.argmax(input_x, self.axis, False), self.output_type)
 
 
 class Argmin(_Position):

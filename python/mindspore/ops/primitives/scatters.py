@@ -314,8 +314,8 @@ class UniqueConsecutive(Primitive):
         self.return_counts = typed(self, "return_counts", return_counts, bool)
         self.dim = typed(self, "dim", dim, int, type(None))
 
-    def __call__(self, x: Tensor) -> Any:
-        return sorting.unique_consecutive(x, True, True, self.dim)
+    def __call__(self, input: Tensor) -> Any:
+        return sorting.unique_consecutive(input, True, True, self.dim)
 
 
 class UniqueWithPad(Primitive):

@@ -64,7 +64,7 @@ impl Primitive for Cumulative {
         let factors = saved.input(0).conj()?.flip(&along)?.delayed(axis, 0)?;
         let carried = decayed_sum(&factors, &dy.flip(&along)?, axis)?.flip(&along)?;
         let is_product = self.running == Running::Product;
-        let of_factors = carried.mul(saved.output(0).delayed(axis, is_product.into())?.conj()?)?;
+        let of_factors = carried.mul(saved.output(0).delayed(axis, is_product)?.conj()?)?;
         if is_product { grads([Some(of_factors)]) } else { grads([Some(of_factors), Some(carried)]) }
     }
 
@@ -80,7 +80,7 @@ fn decayed_sum(factors: &Tensor, terms: &Tensor, axis: usize) -> Result<Tensor> 
 
 impl Tensor {
     /// Each element replaced by the one before it along `axis`, and the first by `first`.
-    fn delayed(&self, axis: usize, first: i32) -> Result<Tensor> {
+    fn delayed(&self, axis: usize, first: impl Into<Operand>) -> Result<Tensor> {
         if self.size() == 0 {
             return Ok(self.clone());
         }
@@ -100,7 +100,7 @@ impl Tensor {
         x.along(axis, |x, axis| {
             let turned = |x: Tensor| if reverse { x.flip(&[axis as isize]) } else { Ok(x) };
             let results = apply(&Cumulative { running, axis }, &[&turned(x.clone())?])?;
-            turned(if exclusive { results.delayed(axis, (running == Running::Product).into())? } else { results })
+            turned(if exclusive { results.delayed(axis, running == Running::Product)? } else { results })
         })
     }
 
@@ -150,6 +150,17 @@ impl Tensor {
         })
     }
 
+    /// Like [`Tensor::cumsum_with`], for [`Tensor::logcumsumexp`]. The sum of no elements gives minus infinity.
+    pub fn logcumsumexp_with(&self, axis: isize, exclusive: bool, reverse: bool) -> Result<Tensor> {
+        composite("logcumsumexp", || {
+            self.along(axis, |x, axis| {
+                let turned = |x: Tensor| if reverse { x.flip(&[axis as isize]) } else { Ok(x) };
+                let results = turned(x.clone())?.logcumsumexp(axis as isize)?;
+                turned(if exclusive { results.delayed(axis, f64::NEG_INFINITY)? } else { results })
+            })
+        })
+    }
+
     /// All but the first position of `axis`, and all but the last.
     fn neighbours(&self, axis: usize) -> Result<(Tensor, Tensor)> {
         let len = self.shape()[axis].saturating_sub(1);
@@ -191,6 +202,11 @@ impl Tensor {
                         let fits = shape.iter().rev().nth(from_end.unsigned_abs() - 1) == Some(&len);
                         ensure!(fits, Value, "'x' must have {len} positions along axis {axis}, got shape {given}");
                         x.cast(y.dtype())?.reshaped(&shape)?.diff(1, from_end, None, None)?.into()
+                    }
+                    step if y.shape()[along] >= 2 => {
+                        let len = y.shape()[along];
+                        let ends = y.at(along, 0)?.add(y.at(along, len - 1)?)?;
+                        return ends.mul_add(0.5, y.sliced(along, 1, len - 2, 1)?.sum(&[from_end], false)?)?.mul(step);
                     }
                     step => step,
                 };

@@ -49,6 +49,17 @@ impl Tensor {
         })
     }
 
+    /// The `k`th least, or greatest, element along `axis`, counting from one, and its `I64` position.
+    pub fn kthvalue(&self, k: usize, axis: isize, keepdims: bool, greatest: bool) -> Result<(Tensor, Tensor)> {
+        composite("kthvalue", || {
+            let (x, axis, shape) = self.to_rank(Some(axis), keepdims)?;
+            let len = x.shape()[axis];
+            ensure!((1..=len).contains(&k), Value, "'k' must be in [1, {len}], got {k}");
+            let positions = x.topk(k, axis as isize, greatest)?.1.sliced(axis, k - 1, 1, 1)?.cast(DType::I64)?;
+            Ok((x.taken_along(axis, &positions)?.reshaped(&shape)?, positions.reshaped(&shape)?))
+        })
+    }
+
     /// The quantiles `q` along `axis`, or among all, by linear interpolation. A vector of them adds a first axis.
     pub fn quantile(&self, q: Operand, axis: Option<isize>, keepdims: bool, skip_nan: bool) -> Result<Tensor> {
         composite("quantile", || {

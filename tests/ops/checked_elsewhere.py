@@ -9,6 +9,10 @@ CHECKED_ELSEWHERE = [
     "test_gradient_tools.py",
     "ops/test_debugging.py",
     "test_vmap.py::test_axes_in_and_out",
+    # Sparse tensors, functions of functions, and the methods that are about memory or are random.
+    "tensor/test_sparse.py",
+    "tensor/test_numpy_callbacks.py",
+    "tensor/test_rare_methods.py",
     # Random draws.
     "nn/test_random.py",
     # Results that are not tensors, and random methods.

@@ -11,7 +11,7 @@ rng = np.random.default_rng(0)
 X, M, V = (rng.uniform(0.1, 0.9, shape).astype(np.float32) for shape in [(2, 4, 6), (4, 4), 4])
 N = rng.integers(1, 4, (4, 4)).astype(np.int32)
 GAPS = np.where(N == 2, np.nan, M).astype(np.float32)
-ON_INTEGERS = {"invert", "gcd", "lcm", "bitwise_and", "bitwise_or", "bitwise_xor"}
+ON_INTEGERS = {"invert", "bitwise_not", "gcd", "lcm", "bitwise_and", "bitwise_or", "bitwise_xor"}
 UFUNCS = [name for name in _arithmetic.__all__ if "NumPy's" in getattr(mnp, name).__doc__]
 RENAMED = {
     "sometrue": np.any,

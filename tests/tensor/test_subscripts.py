@@ -134,3 +134,30 @@ def test_a_full_subscript_is_a_view_and_advanced_ones_are_copies():
     x[1] = 9
     diagonal += 0
     assert (view.tolist(), gathered.tolist(), diagonal.tolist()) == ([1, 9, 3], [1, 2], [9])
+
+
+@pytest.mark.parametrize(
+    "items",
+    [[np.array([True, False, True]), 0], [np.array(1), 2], [[0, 1], [1, 0]], [slice(None), 1], [None, ...], [[2, 0]]],
+    ids=str,
+)
+def test_a_list_of_more_than_numbers_is_a_tuple(items):
+    array = np.arange(12.0).reshape(3, 4)
+    x, ours = Tensor(array), [Tensor(item) if isinstance(item, np.ndarray) else item for item in items]
+    np.testing.assert_array_equal(x[ours].asnumpy(), array[tuple(items)], strict=True)
+    x[ours] = array[tuple(items)] = -1
+    np.testing.assert_array_equal(x.asnumpy(), array)
+
+
+def test_tensors_within_lists_keep_their_gradients():
+    def filled(a):
+        x = ms.ops.zeros((2, 2))
+        x[:] = [[a, 0.5], (3, a * a)]
+        return x[0, [0, Tensor(1)]].sum() + (x[1] * [1, a]).sum()
+
+    value, slope = ms.value_and_grad(filled)(Tensor(2.0))
+    assert (value.item(), slope.item()) == (13.5, 13)
+    endless = []
+    endless += [endless, endless]
+    with pytest.raises(ValueError, match="nested at most"):
+        Tensor([1, 2])[0, endless]

@@ -149,8 +149,9 @@ impl Tensor {
         self.0.watched.store(true, Relaxed);
     }
 
+    /// The tensor that this one views, or else itself.
     #[inline]
-    fn base(&self) -> &Tensor {
+    pub fn base(&self) -> &Tensor {
         self.0.view.as_ref().map_or(self, |view| &view.base)
     }
 

@@ -159,4 +159,6 @@ def move_to(input: Tensor, to: str = "CPU", blocking: bool = True) -> Tensor:
     return creation.copy(input)
 
 
-identity = deepcopy
+def identity(x: Tensor) -> Tensor:
+    """An independent copy."""
+    return deepcopy(x)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from mindspore import context
 from mindspore._functions import elementwise
-from mindspore._native import arithmetic, creation, indexing, matrix
+from mindspore._native import arithmetic, creation, indexing, matrix, shape
 
 if TYPE_CHECKING:
     from mindspore._native import Operand, Tensor
@@ -60,14 +60,27 @@ def addmm_(self: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Operand = 1, alpha
     return _updated(self, matrix.addmm(self, mat1, mat2, beta, alpha))
 
 
-def exp_(self: Tensor) -> Tensor:
-    """Takes the exponential in place."""
-    return _updated(self, arithmetic.exp(self))
+def of_itself(function: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
+    """The method that applies a function to each element in place."""
+
+    def method(self: Tensor) -> Tensor:
+        return _updated(self, function(self))
+
+    method.__name__ = method.__qualname__ = f"{function.__name__}_"
+    method.__doc__ = f"`{function.__name__}` in place."
+    return method
 
 
-def floor_(self: Tensor) -> Tensor:
-    """Rounds down in place."""
-    return _updated(self, arithmetic.floor(self))
+def remainder_(self: Tensor, other: Operand) -> Tensor:
+    """Takes the remainder of a division that rounds down, in place."""
+    return _updated(self, arithmetic.remainder(self, other))
+
+
+def put_(self: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> Tensor:
+    """Writes, or adds, the elements of `source` at the row-major positions in `index`."""
+    flat, positions, values = (shape.reshape(x, -1) for x in (self, index, source))
+    stored = indexing.scatter_slices(flat, positions, values, "add" if accumulate else "none")
+    return _updated(self, shape.reshape(stored, self.shape))
 
 
 def clamp_(self: Tensor, min: Operand | None = None, max: Operand | None = None) -> Tensor:

@@ -146,8 +146,8 @@ def argsort(input: Tensor, axis: int = -1, descending: bool = False) -> Tensor:
 def topk(
     input: Tensor, k: int, dim: int | None = None, largest: bool = True, sorted: bool = True
 ) -> tuple[Tensor, Tensor]:
-    """The `k` greatest or least elements along `dim` and their int32 positions, always in order."""
-    return sorting.topk(input, k, -1 if dim is None else dim, largest)
+    """The `k` greatest or least elements along `dim` and their int32 positions; with `sorted`, in order."""
+    return (sorting.topk if sorted else sorting.topk_in_any_order)(input, k, -1 if dim is None else dim, largest)
 
 
 def unique(input: Tensor) -> tuple[Tensor, Tensor]:

@@ -27,6 +27,11 @@ def _tensor(call: str, value: Tensor) -> Tensor:
     return value
 
 
+def _described(call: str, value: Tensor) -> Tensor:
+    """A tensor, or a sparse one, which also has a shape and a dtype."""
+    return value if isinstance(value, TensorBase) or hasattr(value, "_with_values") else _tensor(call, value)
+
+
 def is_tensor(obj: Any) -> bool:
     """Whether `obj` is a Tensor."""
     return isinstance(obj, TensorBase)
@@ -34,7 +39,7 @@ def is_tensor(obj: Any) -> bool:
 
 def shape(input_x: Tensor) -> tuple[int, ...]:
     """The size of each axis."""
-    return _tensor("shape", input_x).shape
+    return _described("shape", input_x).shape
 
 
 def rank(input_x: Tensor) -> int:
@@ -52,9 +57,9 @@ def numel(input: Tensor) -> int:
     return _tensor("numel", input).size
 
 
-def dtype(input_x: Tensor) -> Type:
+def dtype(x: Tensor) -> Type:
     """The type of the elements."""
-    return _tensor("dtype", input_x).dtype
+    return _described("dtype", x).dtype
 
 
 def is_floating_point(input: Tensor) -> bool:

@@ -36,18 +36,33 @@ def remainder(self: Tensor, other: Any = None, *, divisor: Any = None) -> Tensor
     return arithmetic.remainder(self, divisor if other is None else other)
 
 
-def neural(name: str) -> Callable[..., Tensor]:
-    """The function of `ops.neural` as a method. That package needs Tensor, so it is imported late."""
+def sub(self: Tensor, other: Any = None, *, alpha: Operand = 1, y: Any = None) -> Tensor:
+    """`self - alpha * other`."""
+    other = y if other is None else other
+    return self - other if isinstance(other, list | tuple) and alpha == 1 else arithmetic.sub_scaled(self, other, alpha)
 
-    def method(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
-        from mindspore.ops import neural
 
-        result: Tensor = getattr(neural, name)(self, *args, **kwargs)
-        return result
+def multiply(self: Tensor, value: Any = None, *, other: Any = None) -> Tensor:
+    """The product of each pair of elements."""
+    return arithmetic.mul(self, other if value is None else value)
 
-    method.__name__ = method.__qualname__ = name
-    method.__doc__ = f"See `ops.{name}`."
-    return method
+
+def matmul(self: Tensor, tensor2: Any = None, *, other: Any = None) -> Tensor:
+    """See `ops.matmul`."""
+    return layers.matmul(self, other if tensor2 is None else tensor2)
+
+
+def isclose(
+    self: Tensor,
+    other: Any = None,
+    rtol: float = 1e-05,
+    atol: float = 1e-08,
+    equal_nan: bool = False,
+    *,
+    x2: Any = None,
+) -> Tensor:
+    """Where `abs(self - other) <= atol + rtol * abs(other)`."""
+    return arithmetic.isclose(self, x2 if other is None else other, rtol, atol, equal_nan)
 
 
 def round(self: Tensor, decimals: int = 0) -> Tensor:
@@ -158,9 +173,14 @@ def new_full(self: Tensor, size: Ints, fill_value: Operand, *, dtype: Type | Non
     return creation.full(size, fill_value, dtype or self.dtype)
 
 
-def reshape(self: Tensor, *shape: Any) -> Tensor:
+def fill(self: Tensor, value: Operand) -> Tensor:
+    """A tensor of `value` in this shape and dtype."""
+    return creation.full_like(self, value, None)
+
+
+def reshape(self: Tensor, *sizes: Any, shape: Any = ()) -> Tensor:
     """The same elements under another shape, given as sizes or as one tuple."""
-    return _shape.reshape(self, shape[0] if len(shape) == 1 else shape)
+    return _shape.reshape(self, sizes[0] if len(sizes) == 1 else sizes or shape)
 
 
 def view(self: Tensor, *shape: Any) -> Tensor:
@@ -203,24 +223,29 @@ def transpose(self: Tensor, *axes: Any, dim0: int | None = None, dim1: int | Non
     return _shape.t(self) if order is None or not axes else _shape.permute(self, order)
 
 
-def permute(self: Tensor, *dims: Any) -> Tensor:
+def permute(self: Tensor, *axes: Any, dims: Any = (), axis: Any = ()) -> Tensor:
     """Reorders the axes."""
-    return _shape.permute(self, dims[0] if len(dims) == 1 else dims)
+    return _shape.permute(self, axes[0] if len(axes) == 1 else axes or dims or axis)
 
 
-def broadcast_to(self: Tensor, *shape: Any) -> Tensor:
+def broadcast_to(self: Tensor, *sizes: Any, shape: Any = (), size: Any = ()) -> Tensor:
     """Repeats axes of size one to reach a shape, in which -1 keeps a size."""
-    return _shape.broadcast_to(self, shape[0] if len(shape) == 1 else shape)
+    return _shape.broadcast_to(self, sizes[0] if len(sizes) == 1 else sizes or shape or size)
 
 
-def expand_as(self: Tensor, other: Tensor) -> Tensor:
+def expand_as(self: Tensor, other: Any = None, *, x: Any = None) -> Tensor:
     """Repeats axes of size one to reach the shape of `other`."""
-    return _shape.broadcast_to(self, layout.shape(other))
+    return _shape.broadcast_to(self, layout.shape(x if other is None else other))
 
 
-def repeat(self: Tensor, *repeats: Any) -> Tensor:
+def tile(self: Tensor, dims: Any = None, *, reps: Any = None) -> Tensor:
+    """Repeats the whole tensor along each axis."""
+    return _shape.tile(self, reps if dims is None else dims)
+
+
+def repeat(self: Tensor, *sizes: Any, repeats: Sequence[int] = ()) -> Tensor:
     """Repeats the whole tensor along each axis, every one of which needs a count."""
-    counts = repeats[0] if len(repeats) == 1 and isinstance(repeats[0], Sequence) else repeats
+    counts = sizes[0] if len(sizes) == 1 and isinstance(sizes[0], Sequence) else sizes or repeats
     if len(counts) < self.ndim:
         raise ValueError(f"repeat: 'repeats' must have a count for each axis of shape {self.shape}, got {counts}")
     return _shape.tile(self, counts)
@@ -446,6 +471,16 @@ def argsort(
 ) -> Tensor:
     """The int32 positions that `sort` gives."""
     return sorting.argsort(self, axis if dim is None else dim, descending)
+
+
+def top_k(self: Tensor, k: int, sorted: bool = True) -> tuple[Tensor, Tensor]:
+    """The older name of `topk` along the last axis."""
+    return indexing.topk(self, k, sorted=sorted)
+
+
+def kthvalue(self: Tensor, k: int, dim: int = -1, keepdim: bool = False) -> tuple[Tensor, Tensor]:
+    """The `k`-th least element along `dim`, counting from one, and its int64 position."""
+    return sorting.kthvalue(self, k, dim, keepdim)
 
 
 def unique(

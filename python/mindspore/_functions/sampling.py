@@ -63,3 +63,13 @@ def exponential_(self: Tensor, lambd: float = 1, *, generator: Any = None) -> Te
     """Writes exponential numbers with the rate `lambd`."""
     indexing.update(self, creation.exponential(self.shape, lambd, draw_of(generator)))
     return self
+
+
+def cauchy(self: Tensor, median: float = 0.0, sigma: float = 1.0) -> Tensor:
+    """Draws from the Cauchy distribution, in this tensor's shape and dtype."""
+    return creation.cauchy(self, median, sigma, None)
+
+
+def log_normal(self: Tensor, mean: float = 1.0, std: float = 2.0) -> Tensor:
+    """Draws numbers whose logarithms are normal, in this tensor's shape and dtype."""
+    return creation.log_normal(self, mean, std, None)

@@ -16,6 +16,7 @@ from mindspore._functions import (
     layout,
     matrix,
     methods,
+    neural_methods,
     reduction,
     sampling,
     scattering,
@@ -86,7 +87,7 @@ class TensorMethods(LinalgMethods):
     inv = elementwise.inv
     invert = elementwise.invert
     bitwise_not = elementwise.invert
-    isclose = elementwise.isclose
+    isclose = methods.isclose
     isfinite = elementwise.isfinite
     isinf = elementwise.isinf
     isnan = elementwise.isnan
@@ -108,7 +109,7 @@ class TensorMethods(LinalgMethods):
     maximum = elementwise.maximum
     minimum = elementwise.minimum
     mul = elementwise.mul
-    multiply = elementwise.mul
+    multiply = methods.multiply
     nan_to_num = elementwise.nan_to_num
     ne = elementwise.ne
     neg = elementwise.neg
@@ -124,7 +125,7 @@ class TensorMethods(LinalgMethods):
     sinh = elementwise.sinh
     sqrt = elementwise.sqrt
     square = elementwise.square
-    sub = elementwise.subtract
+    sub = methods.sub
     subtract = elementwise.subtract
     tan = elementwise.tan
     true_divide = elementwise.div
@@ -150,7 +151,7 @@ class TensorMethods(LinalgMethods):
     swapaxes = layout.swapaxes
     swapdims = layout.swapdims
     t = layout.t
-    tile = layout.tile
+    tile = methods.tile
     unbind = layout.unbind
     unsqueeze = layout.unsqueeze
     dsplit = layout.dsplit
@@ -213,7 +214,9 @@ class TensorMethods(LinalgMethods):
 
     bernoulli = sampling.bernoulli
     bernoulli_ = sampling.bernoulli_
+    cauchy = sampling.cauchy
     exponential_ = sampling.exponential_
+    log_normal = sampling.log_normal
     multinomial = sampling.multinomial
     normal_ = sampling.normal_
     random_ = sampling.random_
@@ -224,7 +227,7 @@ class TensorMethods(LinalgMethods):
     baddbmm = matrix.baddbmm
     bmm = matrix.bmm
     ger = matrix.outer
-    matmul = matrix.matmul
+    matmul = methods.matmul
     mm = matrix.mm
     outer = matrix.outer
     tril = matrix.tril
@@ -245,10 +248,12 @@ class TensorMethods(LinalgMethods):
     diagonal = methods.diagonal
     expand = methods.broadcast_to
     expand_as = methods.expand_as
+    fill = fills = methods.fill
     flatten = methods.flatten
     gather = methods.gather
     index_select = methods.index_select
     is_contiguous = methods.is_contiguous
+    kthvalue = methods.kthvalue
     max = methods.max
     mean = methods.mean
     min = methods.min
@@ -276,6 +281,7 @@ class TensorMethods(LinalgMethods):
     sum = methods.sum
     tanh = methods.tanh
     to = methods.to
+    top_k = methods.top_k
     transpose = methods.transpose
     type = methods.type
     type_as = methods.type_as
@@ -285,20 +291,20 @@ class TensorMethods(LinalgMethods):
     view_as = methods.view_as
     where = methods.where
 
-    fold = methods.neural("fold")
-    hardshrink = methods.neural("hardshrink")
-    log_softmax = methods.neural("log_softmax")
-    random_categorical = methods.neural("random_categorical")
-    unfold = methods.neural("unfold")
+    col2im = neural_methods.col2im
+    fold = neural_methods.fold
+    hardshrink = neural_methods.hardshrink
+    log_softmax = neural_methods.log_softmax
+    random_categorical = neural_methods.random_categorical
+    soft_shrink = neural_methods.soft_shrink
+    unfold = neural_methods.unfold
 
     add_ = in_place.add_
     assign_value = in_place.assign_value
     clamp_ = in_place.clamp_
     copy_ = in_place.copy_
     div_ = in_place.div_
-    exp_ = in_place.exp_
     fill_ = in_place.fill_
-    floor_ = in_place.floor_
     floor_divide_ = in_place.floor_divide_
     index_add_ = in_place.index_add_
     masked_fill_ = in_place.masked_fill_
@@ -306,6 +312,15 @@ class TensorMethods(LinalgMethods):
     scatter_add_ = in_place.scatter_add_
     sub_ = in_place.sub_
     zero_ = in_place.zero_
+    put_ = in_place.put_
+    remainder_ = in_place.remainder_
+    erfinv_ = in_place.of_itself(arithmetic.erfinv)
+    exp_ = in_place.of_itself(arithmetic.exp)
+    floor_ = in_place.of_itself(arithmetic.floor)
+    log_ = in_place.of_itself(arithmetic.log)
+    sigmoid_ = in_place.of_itself(arithmetic.sigmoid)
+    sign_ = in_place.of_itself(arithmetic.sign)
+    tanh_ = in_place.of_itself(arithmetic.tanh)
 
     __iadd__ = in_place.augmented(TensorBase.__add__)
     __isub__ = in_place.augmented(TensorBase.__sub__)

@@ -1,4 +1,4 @@
-"""Tensors inside tuples, lists and dicts."""
+"""Tensors inside tuples, lists and dicts. A sparse tensor holds one: its values."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any
 
 from mindspore._native import creation
 from mindspore.common.parameter import ParameterTuple
+from mindspore.common.sparse_tensor import SparseBase
 from mindspore.common.tensor import Tensor
 
 
@@ -17,7 +18,7 @@ def tensors_in(value: Any) -> list[Tensor]:
     if isinstance(value, dict):
         value = value.values()
     elif not isinstance(value, (tuple, list)):
-        return []
+        return [value.values] if isinstance(value, SparseBase) else []
     return [tensor for item in value for tensor in tensors_in(item)]
 
 
@@ -38,7 +39,7 @@ def map_tensors(function: Callable[[Tensor], Any], value: Any) -> Any:
     if isinstance(value, Tensor):
         return function(value)
     if not isinstance(value, (tuple, list, dict)):
-        return value
+        return value._with_values(function(value.values)) if isinstance(value, SparseBase) else value
     old = value.values() if isinstance(value, dict) else value
     new = [map_tensors(function, item) for item in old]
     if all(a is b for a, b in zip(old, new, strict=True)):

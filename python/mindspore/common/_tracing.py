@@ -12,6 +12,7 @@ from mindspore.common import _hooks
 from mindspore.common._nested import snapshot, tensors_in, with_tensors
 from mindspore.common.api import _call_in_mode, _Mutable
 from mindspore.common.parameter import Parameter
+from mindspore.common.sparse_tensor import SparseBase
 from mindspore.common.tensor import Tensor
 
 Arguments = tuple[Any, ...]
@@ -19,7 +20,7 @@ Keywords = dict[str, Any]
 
 
 def is_differentiable(argument: Any) -> bool:
-    return isinstance(argument, (Tensor, _Mutable))
+    return isinstance(argument, (Tensor, _Mutable, SparseBase))
 
 
 def main_output(output: Any, has_aux: bool) -> Any:
@@ -89,6 +90,8 @@ def seeds_for(output: Any, sens: Any) -> list[Tensor | None]:
         if not isinstance(sens, (Tensor, int, float)):
             raise TypeError(f"grad: 'sens' must be a Tensor for an output that is one, got {type(sens).__name__}")
         return [arithmetic.cast(sens, output.dtype)]
+    if isinstance(output, SparseBase):
+        return seeds_for(output.values, sens.values if isinstance(sens, SparseBase) else sens)
     if isinstance(output, dict):
         output, sens = list(output.values()), [sens[key] for key in output] if isinstance(sens, dict) else sens
     if not isinstance(output, (tuple, list)):

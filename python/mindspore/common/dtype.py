@@ -1,6 +1,7 @@
 """The types of tensor elements, and their counterparts in Python and NumPy."""
 
 import builtins
+import enum
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,11 @@ from mindspore import _native
 from mindspore._native import Type, arrays
 
 __all__ = [
-    "Type", "bfloat16", "bool_", "byte", "cdouble", "cfloat", "complex64", "complex128", "double", "dtype_to_nptype",
-    "dtype_to_pytype", "float16", "float32", "float64", "float_", "get_py_obj_dtype", "half", "int8", "int16", "int32",
-    "int64", "int_", "intc", "intp", "list_", "long", "number", "pytype_to_dtype", "short", "single", "string",
-    "tensor_type", "tuple_", "type_none", "ubyte", "uint", "uint8", "uint16", "uint32", "uint64", "uintc", "uintp",
-    "ushort",
+    "QuantDtype", "TensorType", "Type", "bfloat16", "bool_", "byte", "cdouble", "cfloat", "complex64", "complex128",
+    "double", "dtype_to_nptype", "dtype_to_pytype", "float16", "float32", "float64", "float_", "get_py_obj_dtype",
+    "half", "int8", "int16", "int32", "int64", "int_", "intc", "intp", "list_", "long", "number", "pytype_to_dtype",
+    "short", "single", "string", "tensor_type", "tuple_", "type_none", "ubyte", "uint", "uint8", "uint16", "uint32",
+    "uint64", "uintc", "uintp", "ushort",
 ]  # fmt: skip
 
 # `bool`, `int` and `float` stay out of `__all__`, where they would hide the built-in types.
@@ -85,6 +86,25 @@ function = Kind("Func")
 tensor_type = TensorType()
 
 
+_KINDS: dict[type[Any], Kind] = {list: list_, tuple: tuple_, str: string, type(None): type_none}
+
+
+class QuantDtype(enum.Enum):
+    """The integer types that quantisation aims at."""
+
+    INT1, INT2, INT3, INT4, INT5, INT6, INT7, INT8 = range(8)
+    INT9, INT10, INT11, INT12, INT13, INT14, INT15, INT16 = range(8, 16)
+    UINT1, UINT2, UINT3, UINT4, UINT5, UINT6, UINT7, UINT8 = range(100, 108)
+    UINT9, UINT10, UINT11, UINT12, UINT13, UINT14, UINT15, UINT16 = range(108, 116)
+
+    def __str__(self) -> str:
+        return self.name
+
+    def value(self) -> Any:  # type: ignore[override]
+        """The type's number. In MindSpore this is a method."""
+        return self._value_
+
+
 def _checked(call: str, dtype: object) -> Type:
     if not isinstance(dtype, Type):
         raise TypeError(f"{call}: 'type_' must be a dtype such as mindspore.float32, got {dtype!r}")
@@ -102,27 +122,35 @@ def type_size_in_bytes(dtype: Type) -> builtins.int:
     return _checked("type_size_in_bytes", dtype).itemsize
 
 
-def dtype_to_pytype(type_: Type) -> type[Any]:
-    """The Python type that holds an element of a dtype."""
-    if _checked("dtype_to_pytype", type_).is_complex:
+def dtype_to_pytype(type_: Type | Kind) -> type[Any]:
+    """The Python type that holds an element of a dtype, or that a kind such as `list_` stands for."""
+    for python_type, kind in _KINDS.items():
+        if kind == type_:
+            return python_type
+    dtype = _checked("dtype_to_pytype", type_)
+    if dtype.is_complex:
         return complex
-    if type_.is_floating_point:
+    if dtype.is_floating_point:
         return builtins.float
-    return builtins.bool if type_ is bool_ else builtins.int
+    return builtins.bool if dtype is bool_ else builtins.int
 
 
-def pytype_to_dtype(obj: Any) -> Type:
-    """The dtype of a Python number type, a NumPy scalar type or a NumPy dtype."""
+def pytype_to_dtype(obj: Any) -> Any:
+    """The dtype of a Python number type, a NumPy scalar type or a NumPy dtype; or the kind of a type such as `list`."""
     if isinstance(obj, Type):
         return obj
     if not isinstance(obj, type | np.dtype):
         raise TypeError(f"pytype_to_dtype: 'obj' must be a type such as int or numpy.float32, got {obj!r}")
+    if obj in _KINDS:
+        return _KINDS[obj]  # type: ignore[index]
     try:
         return arrays.from_numpy_dtype(np.dtype(obj))
     except TypeError:
         raise NotImplementedError(f"pytype_to_dtype: no dtype corresponds to {obj!r}") from None
 
 
-def get_py_obj_dtype(obj: Any) -> Type:
-    """The dtype of a number or of a tensor."""
-    return obj.dtype if isinstance(obj, _native.TensorBase) else pytype_to_dtype(type(obj))
+def get_py_obj_dtype(obj: Any) -> Any:
+    """The dtype of a tensor, or else `pytype_to_dtype` of an object's type or of a type."""
+    if isinstance(obj, _native.TensorBase):
+        return obj.dtype
+    return pytype_to_dtype(obj if isinstance(obj, type) else type(obj))

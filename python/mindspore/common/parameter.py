@@ -32,7 +32,10 @@ class Parameter(Tensor):
     """
 
     _gradient_hooks: list[HookHandle] | None = None
+    # The state of sharding and of embedding caches, which one CPU process does not use.
     comm_fusion = 0
+    cache_enable = parallel_optimizer_comm_recompute = sliced = False
+    inited_param = None
 
     def __init__(
         self,
@@ -92,10 +95,6 @@ class Parameter(Tensor):
     def data(self, data: Tensor | float) -> None:
         self.set_data(data)
 
-    def value(self) -> Tensor:
-        """The present value, which later updates leave alone."""
-        return creation.copy(self)
-
     def set_data(self, data: Tensor | float, slice_shape: bool = False) -> Parameter:
         """Takes the shape and the values of `data`, and keeps the dtype. A number fills the parameter."""
         if isinstance(data, int | float):
@@ -109,7 +108,7 @@ class Parameter(Tensor):
             self._become(values)
         return self
 
-    def init_data(self, layout: None = None, set_sliced: bool = False) -> Parameter:
+    def init_data(self, layout: None = None, set_sliced: bool = False) -> Parameter:  # type: ignore[override]
         """The parameter itself, which has had its data since it was made."""
         if layout is not None:
             raise NotImplementedError(f"init_data: sharded layouts are not supported, got {layout!r}")

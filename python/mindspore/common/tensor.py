@@ -13,9 +13,11 @@ from mindspore import _native
 from mindspore._functions.layout import is_tensor
 from mindspore._functions.methods import check_device
 from mindspore._functions.table import TensorMethods
-from mindspore._native import Type, arrays, creation, dlpack
+from mindspore._native import BFloat16, Type, arrays, creation, dlpack, sparse
 from mindspore._native import shape as _shape
 from mindspore.common import _hooks
+from mindspore.common.sparse_tensor import COOTensor, CSRTensor
+from mindspore.common.storage import UntypedStorage
 
 __all__ = ["Tensor", "from_dlpack", "from_numpy", "is_tensor", "tensor"]
 
@@ -117,9 +119,46 @@ class Tensor(TensorMethods):
         """Whether the dtype can hold negative numbers."""
         return self.dtype.is_signed
 
-    def init_data(self) -> Tensor:
+    def init_data(self, slice_index: Any = None, shape: Any = None, opt_shard_group: Any = None) -> Tensor:
         """This tensor, whose initializer has already run."""
+        if slice_index is not None or opt_shard_group is not None or (shape is not None and tuple(shape) != self.shape):
+            raise NotImplementedError("init_data: initialising one shard of a tensor is not supported")
         return self
+
+    def value(self) -> Tensor:
+        """The present value, which later writes leave alone."""
+        return creation.copy(self)
+
+    def flush_from_cache(self) -> None:
+        """Has nothing to do, as the elements are always in the host's memory."""
+
+    def untyped_storage(self) -> UntypedStorage:
+        """The memory that this tensor shares with its views."""
+        return UntypedStorage(self)
+
+    storage = untyped_storage
+
+    def data_ptr(self) -> int:
+        """The address of the first element. A write may move the elements, unless an array shares them."""
+        address: int = arrays.asnumpy(self).ctypes.data
+        return address
+
+    def get_bytes(self) -> bytes:
+        """The bytes of the elements, in row-major order."""
+        return _snapshot(self).tobytes()
+
+    @staticmethod
+    def convert_bytes_to_tensor(bytes_obj: bytes, shape: Sequence[int], dtype: Type) -> Tensor:
+        """The inverse of `get_bytes`."""
+        return _shape.reshape(arrays.copy_numpy(np.frombuffer(bytes_obj, arrays.to_numpy_dtype(dtype))), shape)
+
+    def to_coo(self) -> COOTensor:
+        """The non-zero elements of this matrix, by coordinates."""
+        return COOTensor(*sparse.from_dense(self))
+
+    def to_csr(self) -> CSRTensor:
+        """The non-zero elements of this matrix, in compressed rows."""
+        return self.to_coo().to_csr()
 
     def set_const_arg(self: _AnyTensor, const_arg: bool = True) -> _AnyTensor:
         """Marks the tensor as a constant argument of a network. Nothing is compiled, so results are the same."""
@@ -195,6 +234,8 @@ class Tensor(TensorMethods):
         return is_tensor(matches) and bool(matches.any())
 
     def __str__(self) -> str:
+        if self.dtype is BFloat16:
+            return np.array2string(_snapshot(self.float()), formatter={"float_kind": "{:f}".format})
         return str(_snapshot(self))
 
     def __repr__(self) -> str:

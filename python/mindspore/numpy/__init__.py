@@ -5,10 +5,14 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
+from mindspore.numpy._applying import *
 from mindspore.numpy._arithmetic import *
 from mindspore.numpy._creation import *
 from mindspore.numpy._dtypes import *
 from mindspore.numpy._layout import *
 from mindspore.numpy._reduction import *
+from mindspore.numpy._sequences import *
+from mindspore.numpy._statistics import *
 
 newaxis = None
+PINF, NINF = inf, -inf

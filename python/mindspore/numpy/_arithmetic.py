@@ -13,97 +13,16 @@ if TYPE_CHECKING:
     from mindspore._native import Tensor
 
 __all__ = [
-    "abs",
-    "absolute",
-    "add",
-    "arccos",
-    "arccosh",
-    "arcsin",
-    "arcsinh",
-    "arctan",
-    "arctan2",
-    "arctanh",
-    "around",
-    "array_equal",
-    "bitwise_and",
-    "bitwise_or",
-    "bitwise_xor",
-    "cbrt",
-    "ceil",
-    "clip",
-    "copysign",
-    "cos",
-    "cosh",
-    "deg2rad",
-    "divide",
-    "divmod",
-    "dot",
-    "equal",
-    "exp",
-    "exp2",
-    "expm1",
-    "fix",
-    "float_power",
-    "floor",
-    "floor_divide",
-    "fmod",
-    "gcd",
-    "greater",
-    "greater_equal",
-    "heaviside",
-    "hypot",
-    "inner",
-    "interp",
-    "invert",
-    "isclose",
-    "isfinite",
-    "isinf",
-    "isnan",
-    "isneginf",
-    "isposinf",
-    "kron",
-    "lcm",
-    "less",
-    "less_equal",
-    "log",
-    "log1p",
-    "log2",
-    "log10",
-    "logaddexp",
-    "logaddexp2",
-    "logical_and",
-    "logical_not",
-    "logical_or",
-    "logical_xor",
-    "matmul",
-    "matrix_power",
-    "maximum",
-    "minimum",
-    "mod",
-    "multiply",
-    "negative",
-    "not_equal",
-    "outer",
-    "polyval",
-    "positive",
-    "power",
-    "rad2deg",
-    "radians",
-    "reciprocal",
-    "remainder",
-    "rint",
-    "sign",
-    "signbit",
-    "sin",
-    "sinh",
-    "sqrt",
-    "square",
-    "subtract",
-    "tan",
-    "tanh",
-    "tensordot",
-    "true_divide",
-    "trunc",
+    "abs", "absolute", "add", "arccos", "arccosh", "arcsin", "arcsinh", "arctan", "arctan2", "arctanh", "around",
+    "array_equal", "array_equiv", "bitwise_and", "bitwise_not", "bitwise_or", "bitwise_xor", "cbrt", "ceil", "clip",
+    "copysign", "cos", "cosh", "cross", "deg2rad", "divide", "divmod", "dot", "equal", "exp", "exp2", "expm1", "fabs",
+    "fix", "float_power", "floor", "floor_divide", "fmod", "gcd", "greater", "greater_equal", "heaviside", "hypot",
+    "inner", "interp", "invert", "isclose", "isfinite", "isinf", "isnan", "isneginf", "isposinf", "kron", "lcm", "less",
+    "less_equal", "log", "log1p", "log2", "log10", "logaddexp", "logaddexp2", "logical_and", "logical_not",
+    "logical_or", "logical_xor", "matmul", "matrix_power", "maximum", "minimum", "mod", "multi_dot", "multiply",
+    "negative", "not_equal", "outer", "polyval", "positive", "power", "rad2deg", "radians", "reciprocal", "remainder",
+    "rint", "round", "sign", "signbit", "sin", "sinh", "sqrt", "square", "subtract", "tan", "tanh", "tensordot",
+    "true_divide", "trunc",
 ]  # fmt: skip
 
 
@@ -127,7 +46,6 @@ def _binary(name: str, function: Callable[[Any, Any], Tensor]) -> Callable[..., 
 
 absolute = _unary("absolute", arithmetic.abs)
 abs = _unary("abs", arithmetic.abs)
-arccos = _unary("arccos", arithmetic.acos)
 arccosh = _unary("arccosh", arithmetic.acosh)
 arcsin = _unary("arcsin", arithmetic.asin)
 arcsinh = _unary("arcsinh", arithmetic.asinh)
@@ -140,21 +58,15 @@ deg2rad = _unary("deg2rad", arithmetic.deg2rad)
 exp = _unary("exp", arithmetic.exp)
 exp2 = _unary("exp2", arithmetic.exp2)
 expm1 = _unary("expm1", arithmetic.expm1)
-fix = _unary("fix", arithmetic.trunc)
 floor = _unary("floor", arithmetic.floor)
 invert = _unary("invert", arithmetic.bitwise_not)
 isfinite = _unary("isfinite", arithmetic.isfinite)
 isinf = _unary("isinf", arithmetic.isinf)
 isnan = _unary("isnan", arithmetic.isnan)
-isneginf = _unary("isneginf", arithmetic.isneginf)
-isposinf = _unary("isposinf", arithmetic.isposinf)
 log = _unary("log", arithmetic.log)
 log10 = _unary("log10", arithmetic.log10)
 log1p = _unary("log1p", arithmetic.log1p)
 log2 = _unary("log2", arithmetic.log2)
-logical_not = _unary("logical_not", arithmetic.logical_not)
-negative = _unary("negative", arithmetic.neg)
-positive = _unary("positive", arithmetic.positive)
 rad2deg = _unary("rad2deg", arithmetic.rad2deg)
 radians = _unary("radians", arithmetic.deg2rad)
 reciprocal = _unary("reciprocal", arithmetic.reciprocal)
@@ -201,7 +113,44 @@ power = _binary("power", arithmetic.pow)
 remainder = _binary("remainder", arithmetic.remainder)
 subtract = _binary("subtract", arithmetic.sub)
 true_divide = _binary("true_divide", arithmetic.div)
+bitwise_not = invert
+fabs = absolute
 cbrt = _unary("cbrt", numeric.cbrt)
+
+
+def arccos(input: Any, dtype: Any = None) -> Tensor:
+    """NumPy's `arccos` of each element, converted to `dtype` if that is given."""
+    return converted(arithmetic.acos(asarray(input)), dtype)
+
+
+def logical_not(a: Any, dtype: Any = None) -> Tensor:
+    """NumPy's `logical_not` of each element, converted to `dtype` if that is given."""
+    return converted(arithmetic.logical_not(asarray(a)), dtype)
+
+
+def negative(a: Any, dtype: Any = None) -> Tensor:
+    """NumPy's `negative` of each element, converted to `dtype` if that is given."""
+    return converted(arithmetic.neg(asarray(a)), dtype)
+
+
+def positive(a: Any, dtype: Any = None) -> Tensor:
+    """NumPy's `positive` of each element, converted to `dtype` if that is given."""
+    return converted(arithmetic.positive(asarray(a)), dtype)
+
+
+def fix(x: Any) -> Tensor:
+    """NumPy's `fix` of each element."""
+    return arithmetic.trunc(asarray(x))
+
+
+def isneginf(x: Any) -> Tensor:
+    """NumPy's `isneginf` of each element."""
+    return arithmetic.isneginf(asarray(x))
+
+
+def isposinf(x: Any) -> Tensor:
+    """NumPy's `isposinf` of each element."""
+    return arithmetic.isposinf(asarray(x))
 
 
 def divmod(x1: Any, x2: Any, dtype: Any = None) -> tuple[Tensor, Tensor]:
@@ -212,6 +161,9 @@ def divmod(x1: Any, x2: Any, dtype: Any = None) -> tuple[Tensor, Tensor]:
 def around(a: Any, decimals: int = 0) -> Tensor:
     """Rounds to `decimals` places, and halves to even."""
     return arithmetic.round_to(asarray(a), decimals)
+
+
+round = around
 
 
 def clip(x: Any, xmin: Any, xmax: Any, dtype: Any = None) -> Tensor:
@@ -231,6 +183,13 @@ def array_equal(a1: Any, a2: Any, equal_nan: bool = False) -> Tensor:
     if a.shape != b.shape:
         return asarray(False)
     return (logical_or(a == b, logical_and(a != a, b != b)) if equal_nan else a == b).all()
+
+
+def array_equiv(a1: Any, a2: Any) -> Tensor:
+    """Whether the shapes broadcast and the elements are equal."""
+    a, b = asarray(a1), asarray(a2)
+    fits = all(m == n or 1 in (m, n) for m, n in zip(a.shape[::-1], b.shape[::-1], strict=False))
+    return (a == b).all() if fits else asarray(False)
 
 
 def interp(x: Any, xp: Any, fp: Any, left: Any = None, right: Any = None) -> Tensor:
@@ -277,3 +236,13 @@ def tensordot(a: Any, b: Any, axes: Any = 2) -> Tensor:
 def matrix_power(a: Any, n: int) -> Tensor:
     """Square matrices to a power that is not negative."""
     return numeric.matrix_power(asarray(a), n)
+
+
+def multi_dot(arrays: Any) -> Tensor:
+    """The product of matrices, in the order that takes the fewest operations. The ends may be vectors."""
+    return numeric.multi_dot([asarray(item) for item in arrays])
+
+
+def cross(a: Any, b: Any, axisa: int = -1, axisb: int = -1, axisc: int = -1, axis: int | None = None) -> Tensor:
+    """The cross product of vectors of 2 or 3 components. Two plane vectors give only the third."""
+    return numeric.cross(asarray(a), asarray(b), (axisa, axisb, axisc) if axis is None else (axis,) * 3)

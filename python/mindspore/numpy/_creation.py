@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from mindspore._native import Float32, Int32, creation, diagonals, matrix, random
+from mindspore._native import Float32, Int32, creation, diagonals, matrix, numeric, random
 from mindspore._native import shape as _shape
 from mindspore.numpy._dtypes import as_dtype, asarray, operand, result_type
 
@@ -13,9 +13,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "arange", "array", "array_str", "asfarray", "bartlett", "blackman", "copy", "diag", "diag_indices", "diagflat",
-    "empty", "empty_like", "eye", "full", "full_like", "hamming", "hanning", "identity", "indices", "ix_", "linspace",
-    "logspace", "meshgrid", "ones", "ones_like", "rand", "randint", "randn", "tri", "tril", "tril_indices",
-    "tril_indices_from", "triu", "triu_indices", "triu_indices_from", "vander", "zeros", "zeros_like",
+    "empty", "empty_like", "eye", "full", "full_like", "geomspace", "hamming", "hanning", "identity", "indices", "ix_",
+    "linspace", "logspace", "meshgrid", "mgrid", "ogrid", "ones", "ones_like", "rand", "randint", "randn", "tri",
+    "tril", "tril_indices", "tril_indices_from", "triu", "triu_indices", "triu_indices_from", "vander", "zeros",
+    "zeros_like",
 ]  # fmt: skip
 
 
@@ -104,6 +105,11 @@ def logspace(
     return _shape.movedim(creation.spaced(operand(start), operand(stop), num, endpoint, base, as_dtype(dtype)), 0, axis)
 
 
+def geomspace(start: Any, stop: Any, num: int = 50, endpoint: bool = True, dtype: Any = None, axis: Any = 0) -> Tensor:
+    """`num` values along `axis` with a constant ratio."""
+    return _shape.movedim(numeric.geomspace(operand(start), operand(stop), num, endpoint, as_dtype(dtype)), 0, axis)
+
+
 def eye(N: int, M: Any = None, k: int = 0, dtype: Any = Float32) -> Tensor:
     """Ones on diagonal `k` and zeros elsewhere."""
     return diagonals.eye(N, N if M is None else M, k, as_dtype(dtype))
@@ -168,14 +174,42 @@ def triu_indices_from(arr: Any, k: int = 0) -> tuple[Tensor, ...]:
 
 def meshgrid(*xi: Any, sparse: bool = False, indexing: str = "xy") -> tuple[Tensor, ...]:
     """Coordinate grids from vectors. Sparse ones have size one along the axes of the others."""
-    grids = _shape.meshgrid([_shape.reshape(asarray(x), -1) for x in xi], indexing)
-    if not sparse:
-        return grids
+    vectors = [_shape.reshape(asarray(x), -1) for x in xi]
+    if not sparse or indexing not in ("xy", "ij"):
+        return _shape.meshgrid(vectors, indexing)
     axes = [1, 0, *range(2, len(xi))] if indexing == "xy" and len(xi) > 1 else range(len(xi))
     return tuple(
-        grid[tuple(slice(None if i == axis else 1) for i in range(len(xi)))]
-        for grid, axis in zip(grids, axes, strict=True)
+        creation.copy(_shape.reshape(vector, [vector.size if other == axis else 1 for other in range(len(xi))]))
+        for vector, axis in zip(vectors, axes, strict=True)
     )
+
+
+class _Grid:
+    """Makes coordinate grids from slices. An imaginary step is a number of points, which then include the stop."""
+
+    def __init__(self, sparse: bool) -> None:
+        self.sparse = sparse
+
+    @staticmethod
+    def _points(key: Any) -> Tensor:
+        if not isinstance(key, slice) or key.stop is None:
+            raise TypeError(f"a grid's subscript must hold slices that have a stop, got {key!r}")
+        start = 0 if key.start is None else key.start
+        if isinstance(key.step, complex):
+            points: Tensor = linspace(start, key.stop, int(abs(key.step)))
+            return points
+        return arange(start, key.stop, key.step)
+
+    def __getitem__(self, keys: Any) -> Any:
+        if not isinstance(keys, tuple):
+            return self._points(keys)
+        lines = [self._points(key) for key in keys]
+        dtype = result_type(*lines)
+        grids = meshgrid(*(asarray(line, dtype) for line in lines), sparse=self.sparse, indexing="ij")
+        return list(grids) if self.sparse else _shape.stack(grids, 0)
+
+
+mgrid, ogrid = _Grid(False), _Grid(True)
 
 
 def ix_(*args: Any) -> tuple[Tensor, ...]:

@@ -29,10 +29,12 @@ if TYPE_CHECKING:
 
 __all__ = [
     "asarray", "bool_", "complex64", "complex128", "float16", "float32", "float64", "float_", "int8", "int16", "int32",
-    "int64", "int_", "isscalar", "promote_types", "result_type", "uint", "uint8", "uint16", "uint32", "uint64",
+    "int64", "int_", "isscalar", "numeric_types", "promote_types", "result_type", "uint", "uint8", "uint16", "uint32",
+    "uint64",
 ]  # fmt: skip
 
 float_, int_, uint = float32, int32, uint32
+numeric_types = [bool_, int8, int16, int32, int64, uint8, uint16, uint32, uint64, float16, float32, float64]
 _NARROWER = {float64: float32, int64: int32, complex128: complex64}
 _BUILT_IN = {float: float32, int: int32, "float": float32, "int": int32}
 
@@ -53,7 +55,7 @@ def asarray(a: Any, dtype: Any = None) -> Tensor:
     """`a` as a tensor: itself, if it is one of that dtype. Integers that int32 cannot hold stay int64."""
     if isinstance(a, TensorBase):
         return converted(a, dtype)  # type: ignore[arg-type]
-    if isinstance(a, list | tuple) and a and isinstance(a[0], TensorBase):
+    if isinstance(a, list | tuple) and any(isinstance(item, TensorBase) for item in a):
         return converted(shape.stack([asarray(item) for item in a], 0), dtype)
     wide = arrays.tensor(a, None if dtype is None else as_dtype(dtype))
     narrow = converted(wide, _NARROWER.get(wide.dtype) if dtype is None else None)
@@ -63,6 +65,11 @@ def asarray(a: Any, dtype: Any = None) -> Tensor:
 def operand(x: Any) -> Any:
     """A tensor, or a number that adapts to the tensor it meets."""
     return x if isinstance(x, int | float | complex) else asarray(x)
+
+
+def optional(a: Any) -> Tensor | None:
+    """A tensor, or None."""
+    return None if a is None else asarray(a)
 
 
 def isscalar(element: Any) -> bool:

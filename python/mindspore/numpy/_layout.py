@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from mindspore._functions import indexing as _indexing
 from mindspore._functions import methods
-from mindspore._native import arithmetic, arrays, indexing, matrix, numeric, shape, sorting
+from mindspore._native import arithmetic, indexing, matrix, numeric, shape, sorting
 from mindspore.numpy._dtypes import asarray, operand
 
 if TYPE_CHECKING:
@@ -15,9 +15,9 @@ if TYPE_CHECKING:
 __all__ = [
     "append", "argwhere", "array_split", "atleast_1d", "atleast_2d", "atleast_3d", "broadcast_arrays", "broadcast_to",
     "choose", "column_stack", "concatenate", "diagonal", "dsplit", "dstack", "expand_dims", "flip", "fliplr", "flipud",
-    "hsplit", "hstack", "in1d", "isin", "moveaxis", "pad", "ravel", "repeat", "reshape", "roll", "rollaxis", "rot90",
-    "searchsorted", "select", "setdiff1d", "size", "split", "squeeze", "stack", "swapaxes", "take", "take_along_axis",
-    "tile", "transpose", "unique", "vsplit", "vstack", "where",
+    "hsplit", "hstack", "in1d", "intersect1d", "isin", "moveaxis", "ravel", "ravel_multi_index", "repeat", "reshape",
+    "roll", "rollaxis", "rot90", "searchsorted", "select", "setdiff1d", "size", "split", "squeeze", "stack", "swapaxes",
+    "take", "take_along_axis", "tile", "transpose", "unique", "unravel_index", "vsplit", "vstack", "where",
 ]  # fmt: skip
 
 
@@ -270,33 +270,19 @@ def setdiff1d(ar1: Any, ar2: Any, assume_unique: bool = False) -> Tensor:
     return indexing.masked_select(x, isin(x, ar2, True))
 
 
-def _pairs(values: Any, rank: int) -> list[list[Any]]:
-    pairs: list[list[Any]] = shape.broadcast_to(arrays.tensor(values, None), (rank, 2)).tolist()
-    return pairs
+def intersect1d(ar1: Any, ar2: Any, assume_unique: bool = False, return_indices: bool = False) -> Any:
+    """The sorted distinct elements that both have; if asked, also the position of the first in each."""
+    if not isinstance(assume_unique, bool) or not isinstance(return_indices, bool):
+        raise TypeError(f"intersect1d: the flags must be bool, got {assume_unique!r} and {return_indices!r}")
+    results = numeric.intersect1d(asarray(ar1), asarray(ar2))
+    return results if return_indices else results[0]
 
 
-def pad(
-    arr: Any,
-    pad_width: Any,
-    mode: str = "constant",
-    stat_length: Any = None,
-    constant_values: Any = 0,
-    end_values: Any = 0,
-    reflect_type: str = "even",
-) -> Tensor:
-    """Pads by (before, after) pairs of widths, in the mode "constant", "edge", "wrap", "reflect" or "symmetric"."""
-    x = asarray(arr)
-    widths = _pairs(pad_width, x.ndim)
-    if any(width < 0 for pair in widths for width in pair):
-        raise ValueError(f"pad: 'pad_width' must not be negative, got {pad_width}")
-    if mode == "constant":
-        for axis, (pair, values) in enumerate(zip(widths, _pairs(constant_values, x.ndim), strict=True)):
-            later = [(0, 0)] * (x.ndim - axis - 1)
-            x = shape.pad(shape.pad(x, [(pair[0], 0), *later], values[0]), [(0, pair[1]), *later], values[1])
-        return x
-    if mode in ("edge", "wrap"):
-        from_last = [width for pair in reversed(widths) for width in pair]
-        return shape.pad_from_last(x, from_last, "replicate" if mode == "edge" else "circular", None)
-    if mode in ("reflect", "symmetric") and reflect_type == "even":
-        return shape.pad_mirrored(x, widths, mode == "symmetric")
-    raise NotImplementedError(f"pad: the mode {mode!r} with 'reflect_type' {reflect_type!r} is not supported")
+def ravel_multi_index(multi_index: Any, dims: Any, mode: str = "clip", order: str = "C") -> Tensor:
+    """The flat positions of coordinates in the shape `dims`. The mode is "clip", "wrap" or "raise"."""
+    return numeric.ravel_multi_index(_each(multi_index), dims, mode, order)
+
+
+def unravel_index(indices: Any, shape: Any, order: str = "C") -> tuple[Tensor, ...]:
+    """The coordinates of flat positions, which are clipped to `shape`."""
+    return numeric.unravel_index(asarray(indices), shape, order)

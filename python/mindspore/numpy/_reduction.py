@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 from mindspore._functions import methods
 from mindspore._functions import reduction as _functions
 from mindspore._native import Bool, Int32, arithmetic, matrix, numeric, reduction, shape
-from mindspore.numpy._dtypes import as_dtype, asarray, converted
+from mindspore.numpy._dtypes import as_dtype, asarray, converted, optional
 
 if TYPE_CHECKING:
     from mindspore._native import Tensor
 
 __all__ = [
-    "amax", "amin", "argmax", "argmin", "average", "count_nonzero", "cumprod", "cumsum", "diff", "mean", "nancumsum",
-    "nanmax", "nanmean", "nanmin", "nanstd", "nansum", "nanvar", "norm", "ptp", "sometrue", "std", "sum", "trace",
-    "trapz", "var",
+    "amax", "amin", "argmax", "argmin", "average", "count_nonzero", "cumprod", "cumsum", "diff", "max", "mean", "min",
+    "nancumsum", "nanmax", "nanmean", "nanmin", "nanstd", "nansum", "nanvar", "norm", "ptp", "sometrue", "std", "sum",
+    "trace", "trapz", "var",
 ]  # fmt: skip
 
 
@@ -24,11 +24,6 @@ def _line(a: Any, axis: Any, dtype: Any = None) -> Tensor:
     x = asarray(a, dtype)
     x = arithmetic.cast(x, Int32) if dtype is None and x.dtype.itemsize < 4 and not x.dtype.is_floating_point else x
     return shape.reshape(x, -1) if axis is None else x
-
-
-def _optional(a: Any) -> Tensor | None:
-    """A tensor, or None."""
-    return None if a is None else asarray(a)
 
 
 def sum(a: Any, axis: Any = None, dtype: Any = None, keepdims: bool = False, initial: Any = None) -> Tensor:
@@ -43,7 +38,7 @@ def mean(a: Any, axis: Any = None, keepdims: bool = False, dtype: Any = None) ->
 
 def average(x: Any, axis: Any = None, weights: Any = None, returned: bool = False) -> Any:
     """The weighted mean; if asked, also the sum of its weights."""
-    results = numeric.average(asarray(x), axis, _optional(weights))
+    results = numeric.average(asarray(x), axis, optional(weights))
     return results if returned else results[0]
 
 
@@ -150,7 +145,7 @@ def nanstd(a: Any, axis: Any = None, dtype: Any = None, ddof: int = 0, keepdims:
 
 def trapz(y: Any, x: Any = None, dx: Any = 1.0, axis: Any = -1) -> Tensor:
     """The integral by the trapezoid rule."""
-    return reduction.trapz(asarray(y), _optional(x), dx, axis)
+    return reduction.trapz(asarray(y), optional(x), dx, axis)
 
 
 def diff(a: Any, n: int = 1, axis: Any = -1, prepend: Any = None, append: Any = None) -> Tensor:
@@ -158,6 +153,9 @@ def diff(a: Any, n: int = 1, axis: Any = -1, prepend: Any = None, append: Any = 
     x = asarray(a)
     ends = [
         end if end is None or end.ndim else end.expand_as(shape.narrow(x, axis, 0, 1))
-        for end in map(_optional, (prepend, append))
+        for end in map(optional, (prepend, append))
     ]
     return reduction.diff(x, n, axis, ends[0], ends[1])
+
+
+max, min = amax, amin

@@ -64,6 +64,7 @@ bind! {
     pad(input: Tensor, widths: Vec<[isize; 2]>, value: Operand) => input.pad(&widths, value);
     tile(input: Tensor, dims: Ints<usize>) => input.tile(&dims);
     stride(input: Tensor) => done(input.layout().strides.to_vec());
+    base(input: Tensor) => done(input.base().clone());
     storage_offset(input: Tensor) => done(input.layout().offset);
     is_contiguous(input: Tensor) => done(input.layout().is_contiguous());
     view(input: Tensor, shape: Ints<isize>) => input.reshape(&shape);

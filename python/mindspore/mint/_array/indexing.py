@@ -66,8 +66,8 @@ def argsort(input: Tensor, dim: int = -1, descending: bool = False, stable: bool
 
 
 def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> tuple[Tensor, Tensor]:
-    """The `k` greatest or least elements along `dim` and their positions, always in order."""
-    values, positions = sorting.topk(input, k, dim, largest)
+    """The `k` greatest or least elements along `dim` and their positions; with `sorted`, in order."""
+    values, positions = (sorting.topk if sorted else sorting.topk_in_any_order)(input, k, dim, largest)
     return values, arithmetic.cast(positions, Int64)
 
 

@@ -1,1 +1,4 @@
-"""Operations on sparse tensors."""
+"""Functions and operators on sparse tensors."""
+
+from mindspore.ops.sparse.elementwise import *
+from mindspore.ops.sparse.matrices import *

@@ -1,5 +1,12 @@
 //! The compositions that only NumPy's interface has.
 
+mod convolution;
+mod coordinates;
+mod histograms;
+mod padding;
+mod polynomials;
+mod vectors;
+
 use crate::ops::{composite, copysign, select};
 use crate::{DType, Operand, Result, Tensor, check, ensure};
 

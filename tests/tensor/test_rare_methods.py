@@ -1,0 +1,97 @@
+"""Tensor's second keyword names, its storage, and its rarer methods."""
+
+import numpy as np
+import pytest
+from scipy import special, stats
+
+import mindspore as ms
+from mindspore import Tensor
+
+A = np.array([[0.3, 0.9, 0.1], [0.8, 0.2, 0.5]], np.float32)
+
+
+@pytest.mark.parametrize(
+    ("call", "expected"),
+    [
+        (lambda x: x[:1].expand_as(x=x), A[[0, 0]]),
+        (lambda x: x[:1].expand(size=(2, 3)), A[[0, 0]]),
+        (lambda x: x.isclose(x2=x * 2), np.zeros((2, 3), bool)),
+        (lambda x: x.matmul(tensor2=x.T), A @ A.T),
+        (lambda x: x.multiply(value=2), A * 2),
+        (lambda x: x.sub(y=1), A - 1),
+        (lambda x: x.tile(reps=(2, 1)), np.tile(A, (2, 1))),
+        (lambda x: x.repeat(repeats=(1, 2)), np.tile(A, 2)),
+        (lambda x: x.reshape(shape=(3, 2)), A.reshape(3, 2)),
+        (lambda x: x.permute(dims=(1, 0)), A.T),
+        (lambda x: x.fill(2), np.full((2, 3), 2)),
+        (lambda x: x.value(), A),
+        (lambda x: x.init_data(shape=(2, 3)), A),
+        (lambda x: x.top_k(2)[0], -np.sort(-A)[:, :2]),
+        (lambda x: x.topk(3, sorted=False)[0], A),
+        (lambda x: x.topk(2, 0, sorted=False)[1], [[0, 0, 0], [1, 1, 1]]),
+        (lambda x: x.topk(1, sorted=False)[1], [[1], [0]]),
+        (lambda x: x.kthvalue(2)[0], np.sort(A)[:, 1]),
+        (lambda x: x.kthvalue(1, 0, True)[1], A.argmin(0, keepdims=True)),
+        (lambda x: x.soft_shrink(0.4), np.maximum(A - 0.4, 0)),
+        (lambda x: x.reshape(1, 1, 1, 6).col2im(Tensor([2, 3]), [1, 1], [1, 1], [0, 0], [1, 1]), A[None, None]),
+        (lambda x: Tensor.convert_bytes_to_tensor(x.T.get_bytes(), (3, 2), x.dtype), A.T),
+    ],
+)
+def test_results(call, expected):
+    got = call(Tensor(A))
+    assert got.shape == np.shape(expected)
+    np.testing.assert_allclose(got.asnumpy(), expected, 1e-6, 1e-7)
+
+
+@pytest.mark.parametrize(
+    ("write", "expected"),
+    [
+        (Tensor.erfinv_, special.erfinv(A)),
+        (Tensor.log_, np.log(A)),
+        (Tensor.sigmoid_, special.expit(A)),
+        (Tensor.sign_, np.sign(A)),
+        (Tensor.tanh_, np.tanh(A)),
+        (lambda x: x.remainder_(0.25), A % 0.25),
+        (lambda x: x.put_(Tensor([[4], [0]]), Tensor([7.0, 8.0])), [[8, 0.9, 0.1], [0.8, 7, 0.5]]),
+        (lambda x: x.put_(Tensor([1, 1]), Tensor([1.0, 2.0]), True), [[0.3, 3.9, 0.1], [0.8, 0.2, 0.5]]),
+    ],
+)
+def test_writes(write, expected):
+    x = Tensor(A)
+    assert write(x) is x
+    np.testing.assert_allclose(x.asnumpy(), expected, 1e-5)
+
+
+def test_random_methods_follow_their_distributions():
+    ms.set_seed(0)
+    like = ms.ops.zeros((50, 100), ms.float64)
+    for drawn, law in (like.cauchy(2, 3), stats.cauchy(2, 3)), (like.log_normal(), stats.lognorm(2, scale=np.e)):
+        assert (drawn.shape, drawn.dtype) == (like.shape, like.dtype)
+        assert stats.kstest(drawn.asnumpy().ravel(), law.cdf).pvalue > 1e-3
+    with pytest.raises(ValueError, match="'sigma' must be positive"):
+        like.cauchy(0, -1)
+    with pytest.raises(TypeError, match="floating-point"):
+        like.int().log_normal()
+
+
+def test_views_share_a_storage():
+    x = Tensor(A)
+    row = x[1]
+    assert x.flush_from_cache() is None
+    assert row.untyped_storage().nbytes() == x.storage().size() == A.nbytes
+    assert row.storage().data_ptr() == x.data_ptr() == row.data_ptr() - A[0].nbytes
+    row.storage().copy_(Tensor((2 * A).view(np.int32)).storage())
+    np.testing.assert_array_equal(x.asnumpy(), 2 * A)
+    with pytest.raises(RuntimeError, match="must have 24 bytes"):
+        x.storage().copy_(Tensor([1]).storage())
+    with pytest.raises(NotImplementedError, match="cannot change its size"):
+        x.storage().resize_(0)
+
+
+def test_kinds_and_quantised_types():
+    assert [ms.get_py_obj_dtype(x) for x in (1.5, int, [1], tuple, "")] == [
+        ms.float64, ms.int64, ms.list_, ms.tuple_, ms.string,
+    ]  # fmt: skip
+    assert ms.dtype_to_pytype(ms.list_) is list
+    assert [(str(q), q.value()) for q in (ms.QuantDtype.INT4, ms.QuantDtype.UINT16)] == [("INT4", 3), ("UINT16", 115)]
+    assert str(Tensor([1, 2.5], ms.bfloat16)) == "[1.000000 2.500000]"

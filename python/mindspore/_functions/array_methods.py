@@ -107,7 +107,7 @@ def index_add(self: Tensor, *args: Any, **kwargs: Any) -> Tensor:
 
 def index_added(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Operand = 1) -> Tensor:
     """A copy with `alpha * source` added to the slices at `index`."""
-    return _indexing.index_add(input, dim, index, arithmetic.mul(source, alpha))
+    return _indexing.index_add(input, dim, index, source if isinstance(alpha, int) and alpha == 1 else source * alpha)
 
 
 def index_fill_(self: Tensor, dim: int, index: Tensor, value: Operand) -> Tensor:

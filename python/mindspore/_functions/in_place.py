@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from mindspore import context
 from mindspore._functions import elementwise
+from mindspore._functions.array_methods import index_added
 from mindspore._native import arithmetic, creation, indexing, matrix, shape
 
 if TYPE_CHECKING:
@@ -100,7 +101,7 @@ def scatter_add_(self: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
 
 def index_add_(self: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Operand = 1) -> Tensor:
     """Adds `alpha * source` to the slices at `index`."""
-    return _updated(self, indexing.index_add(self, dim, index, arithmetic.mul(source, alpha)))
+    return _updated(self, index_added(self, dim, index, source, alpha=alpha))
 
 
 def copy_(self: Tensor, src: Tensor, non_blocking: bool = False) -> Tensor:

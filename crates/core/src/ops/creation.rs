@@ -5,8 +5,9 @@ mod sequences;
 use rustspore_kernels::elementwise::Op;
 
 use super::elementwise::map;
+use super::gather::Selection;
 use super::{composite, named};
-use crate::{Array, DType, Operand, Result, Scalar, Tensor, check, ensure};
+use crate::{Array, DType, Layout, Operand, Result, Scalar, Tensor, check, ensure};
 
 impl Tensor {
     /// A tensor of `shape` with `value`, a number or a tensor that broadcasts, in every element.
@@ -59,8 +60,9 @@ impl Tensor {
     /// Ones on the diagonal and zeros elsewhere.
     pub fn eye(rows: usize, columns: usize, dtype: DType) -> Result<Tensor> {
         composite("eye", || {
-            check::shape(&[rows, columns])?;
-            Tensor::iota(rows)?.unsqueeze(1)?.eq(Tensor::iota(columns)?)?.cast(dtype)
+            let (zeros, len) = (Tensor::zeros(&[rows, columns], dtype)?, rows.min(columns));
+            let diagonal = Layout { strides: [columns as isize + 1][..].into(), ..Layout::contiguous(&[len]) };
+            if len == 0 { Ok(zeros) } else { zeros.with_window(&diagonal, &Tensor::scalar(1, dtype).expanded(&[len])?) }
         })
     }
 
@@ -71,6 +73,12 @@ impl Tensor {
             ensure!(steps > 0, Value, "'steps' must be positive, got 0");
             let common = start.common_dtype(&end)?;
             ensure!(!common.is_complex(), Type, "'start' and 'end' must be real, got {common}");
+            if let (Some(from), Some(to)) = (start.scalar(), end.scalar()) {
+                check::shape(&[steps])?;
+                let (from, to, last) = (from.to_f64(), to.to_f64(), (steps as i64 - 1).max(1));
+                let point = |i: i64| if i == last { to } else { (to - from) * i as f64 / last as f64 + from };
+                return Tensor::from_array(Array::from_fn(&[steps], |i| point(i as i64) as f32)?);
+            }
             let (start, end) = (start.into_dtype(DType::F64)?, end.into_dtype(DType::F64)?);
             check::rank("start", &start, 0)?;
             check::rank("end", &end, 0)?;
@@ -104,10 +112,18 @@ impl Tensor {
         composite("one_hot", || {
             check::integer("indices", self)?;
             let axis = check::new_axis("axis", axis, self.shape())?;
-            let mut shape = vec![1; self.rank() + 1 - axis];
-            shape[0] = depth;
-            let classes = Tensor::iota(depth)?.reshaped(&shape)?;
-            super::select(&self.cast(DType::I64)?.unsqueeze(axis as isize)?.eq(classes)?, on, off)
+            let (on, off, indices) = (on.into(), off.into(), self.cast(DType::I64)?.unsqueeze(axis as isize)?);
+            let (dtype, mut shape) = (on.common_dtype(&off)?, indices.shape().to_vec());
+            ensure!(on.shape().iter().chain(off.shape()).all(|&size| size == 1), Value, "'on_value' and 'off_value' must each be one value");
+            let [on, off] = [on, off].map(|value| value.into_dtype(dtype)?.reshaped(&[]));
+            let (on, off) = (on?, off?);
+            shape[axis] = depth;
+            let blank = Tensor::full(&shape, &off, dtype)?;
+            if depth == 0 {
+                return Ok(blank);
+            }
+            let positions = indices.maximum(0)?.minimum(depth - 1)?;
+            blank.put(axis, Selection::Elements, &positions, &super::select(&positions.eq(indices)?, on, off)?, false)
         })
     }
 

@@ -369,12 +369,27 @@ impl Tensor {
     /// The `I64` index of each non-zero element, one per row, in row-major order.
     pub fn nonzero(&self) -> Result<Tensor> {
         composite("nonzero", || {
-            let positions = self.nonzero_positions()?.unsqueeze(1)?;
-            let column = |values: Vec<i64>| Tensor::from_slice(&values, &[self.rank()]);
-            let strides = crate::Layout::contiguous(self.shape()).strides.iter().map(|&stride| stride as i64).collect();
-            positions
-                .floor_div(column(strides)?)?
-                .remainder(column(self.shape().iter().map(|&size| size as i64).collect())?)
+            let (positions, shape) = (self.nonzero_positions()?.array()?.contiguous()?, self.shape());
+            let mut positions = positions.as_slice::<i64>().iter();
+            // The positions rise, so each index is the last one moved on, with a division only where it carries.
+            let (mut index, mut previous, mut axis) = (Shape::from_elem(0, shape.len()), 0, shape.len());
+            let coordinates = crate::Array::from_fn(&[positions.len(), shape.len()], |_| {
+                if axis == shape.len() {
+                    let position = positions.next().map_or(previous, |&position| position as usize);
+                    let mut carry = position - std::mem::replace(&mut previous, position);
+                    for (at, &size) in index.iter_mut().zip(shape).rev() {
+                        *at += carry;
+                        if *at < size {
+                            break;
+                        }
+                        (carry, *at) = (*at / size, *at % size);
+                    }
+                    axis = 0;
+                }
+                axis += 1;
+                index[axis - 1] as i64
+            })?;
+            Tensor::from_array(coordinates)
         })
     }
 }

@@ -98,8 +98,15 @@ impl Tensor {
                     fail!(Value, "widths {before} and {after} do not fit axis {axis} of shape {}", Tuple(self.shape()));
                 };
                 check::shape(&[len])?;
-                let positions = Array::from_fn(&[len], |i| source(i as i64 - before as i64, size as i64))?;
-                x.taken(axis, &Tensor::from_array(positions)?)
+                let run = |start: isize, len: usize| {
+                    let positions = Array::from_fn(&[len], |i| source(i as i64 + start as i64, size as i64))?;
+                    x.taken(axis, &Tensor::from_array(positions)?)
+                };
+                if before.min(after) < 0 {
+                    return run(-before, len);
+                }
+                // Copying the middle in runs is several times faster than gathering it.
+                concat(&[run(-before, before as usize)?, x.clone(), run(size, after as usize)?], axis as isize)
             },
         )
     }

@@ -1,5 +1,6 @@
 //! Sorting, top-k and distinct elements.
 
+use rustspore_core::ops::composite;
 use rustspore_core::{DType, Operand, Result, Tensor, check, ensure};
 
 use crate::bind::bind;
@@ -55,5 +56,5 @@ bind! {
     searchsorted(sorted_sequence: Tensor, values: Operand, right: bool, sorter: Option<Tensor>, dtype: DType) =>
         arranged(sorted_sequence, sorter)?.searchsorted(values, right)?.cast(dtype);
     unique_consecutive(input: Tensor, return_inverse: bool, return_counts: bool, dim: Option<isize>) =>
-        input.unique_consecutive(dim).map(|all| chosen(all, [true, return_inverse, return_counts]));
+        composite("unique_consecutive", || Ok(chosen(input.unique_consecutive(dim)?, [true, return_inverse, return_counts])));
 }

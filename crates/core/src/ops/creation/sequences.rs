@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use crate::ops::named;
+use crate::ops::{concat, named};
 use crate::{Array, DType, Result, Tensor, check, ensure};
 
 /// `exp(-x)` times the Bessel function I0 of `x >= 0`, by its power series, or its asymptotic one where that is exact.
@@ -21,14 +21,19 @@ fn window(len: usize, periodic: bool, dtype: DType, shape: impl Fn(f64) -> f64) 
     ensure!(dtype.is_float(), Type, "'dtype' must be a floating-point dtype, got {dtype}");
     check::shape(&[len])?;
     let span = len as f64 - f64::from(!periodic);
-    Tensor::from_array(Array::from_fn(&[len], |i| if len == 1 { 1.0 } else { shape(i as f64 / span) })?)?.cast(dtype)
+    // Every window is symmetric, so its second half is a copy.
+    let rising = if len == 0 { 0 } else { span as usize / 2 + 1 };
+    let half = Array::from_fn(&[rising], |i| if len == 1 { 1.0 } else { shape(i as f64 / span) })?;
+    let half = Tensor::from_array(half)?.cast(dtype)?;
+    concat(&[half.clone(), half.sliced(0, usize::from(periodic).min(rising), len - rising, 1)?.flip(&[0])?], 0)
 }
 
 impl Tensor {
     /// A window that sums harmonics with alternating signs: the `weights` 0.5 and 0.5 give Hann's.
     pub fn cosine_window(len: usize, periodic: bool, weights: &[f64], dtype: DType) -> Result<Tensor> {
         window(len, periodic, dtype, |at| {
-            (0..).zip(weights).map(|(k, w)| w * (TAU * f64::from(k) * (at - 0.5)).cos()).sum()
+            let harmonic = |k: u32| if k == 0 { 1.0 } else { (TAU * f64::from(k) * (at - 0.5)).cos() };
+            (0..).zip(weights).map(|(k, weight)| weight * harmonic(k)).sum()
         })
     }
 

@@ -62,10 +62,11 @@ impl Tensor {
             let len = self.shape()[axis];
             let rows = self.movedim(&[given], &[0])?.reshaped(&[len, self.size() / len.max(1)])?;
             let (first, pairs) = (len.min(1), len.saturating_sub(1));
-            let differs = rows.sliced(0, first, pairs, 1)?.ne(rows.sliced(0, 0, pairs, 1)?)?.any(&[1], false)?;
+            let differs = rows.sliced(0, first, pairs, 1)?.ne(rows.sliced(0, 0, pairs, 1)?)?;
+            let differs = if rows.shape()[1] == 1 { differs.reshaped(&[pairs])? } else { differs.any(&[1], false)? };
             let starts = differs.pad(&[[first as isize, 0]], true)?;
             let (firsts, runs) = (starts.nonzero_positions()?, starts.cast(DType::I64)?.cumsum(0)?.sub(1)?);
-            Ok([self.taken(axis, &firsts)?, runs.clone(), runs.occurrences(firsts.size())?])
+            Ok([self.taken(axis, &firsts)?, runs, firsts.pad(&[[0, 1]], len)?.diff(1, 0, None, None)?])
         })
     }
 }

@@ -197,6 +197,17 @@ impl Tensor {
     /// The rows and then the columns of the elements on the diagonals from `low` to `high`, in row-major order.
     pub fn band_indices(rows: usize, columns: usize, low: isize, high: isize, dtype: DType) -> Result<Tensor> {
         ensure!(dtype.is_integer(), Type, "'dtype' must be an integer dtype, got {dtype}");
-        Tensor::band_mask(rows, columns, low, high)?.nonzero()?.t()?.cast(dtype)?.copy()
+        check::shape(&[rows, columns])?;
+        let within = |column: isize| column.clamp(0, columns as isize) as i64;
+        let span = |row: usize| within(low.saturating_add(row as isize))..within(high.saturating_add(row as isize + 1));
+        // Only these rows cross the band, which in a tall matrix may be few of them.
+        let first = high.saturating_neg().clamp(0, rows as isize) as usize;
+        let crossing = first..(columns as isize).saturating_sub(low).clamp(0, rows as isize) as usize;
+        let spans = || crossing.clone().map(|row| (row as i64, span(row))).filter(|(_, span)| !span.is_empty());
+        let count = if columns == 0 { 0 } else { spans().map(|(_, span)| (span.end - span.start) as usize).sum() };
+        let mut of_rows = spans().flat_map(|(row, span)| span.map(move |_| row));
+        let mut of_columns = spans().flat_map(|(_, span)| span);
+        let next = |at: usize| if at < count { of_rows.next() } else { of_columns.next() }.unwrap_or(0);
+        Tensor::from_array(crate::Array::from_fn(&[2, count], next)?)?.cast(dtype)
     }
 }

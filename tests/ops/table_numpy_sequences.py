@@ -106,7 +106,12 @@ CASES = [
     namesake("corrcoef", [Call(M), Call(V, V * V), Call(M.T, rowvar=False), Call(V)], WIDE, skip=NOT_EMPTY),
     namesake(
         "histogram",
-        [Call(POINTS), Call(POINTS, EDGES), Call(POINTS, 3, (1, 3), weights=POINTS + 1, density=True), Call(np.ones(3), 3)],
+        [
+            Call(POINTS),
+            Call(POINTS, EDGES),
+            Call(POINTS, 3, (1, 3), weights=POINTS + 1, density=True),
+            Call(np.ones(3), 3),
+        ],
         WIDE,
         skip=BINNED,
         errors=[

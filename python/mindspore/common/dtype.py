@@ -135,21 +135,21 @@ def dtype_to_pytype(type_: Type | Kind) -> type[Any]:
     return builtins.bool if dtype is bool_ else builtins.int
 
 
-def pytype_to_dtype(obj: Any) -> Any:
+def pytype_to_dtype(obj: Any) -> Type:
     """The dtype of a Python number type, a NumPy scalar type or a NumPy dtype; or the kind of a type such as `list`."""
     if isinstance(obj, Type):
         return obj
     if not isinstance(obj, type | np.dtype):
         raise TypeError(f"pytype_to_dtype: 'obj' must be a type such as int or numpy.float32, got {obj!r}")
     if obj in _KINDS:
-        return _KINDS[obj]  # type: ignore[index]
+        return _KINDS[obj]  # type: ignore[index, return-value]
     try:
         return arrays.from_numpy_dtype(np.dtype(obj))
     except TypeError:
         raise NotImplementedError(f"pytype_to_dtype: no dtype corresponds to {obj!r}") from None
 
 
-def get_py_obj_dtype(obj: Any) -> Any:
+def get_py_obj_dtype(obj: Any) -> Type:
     """The dtype of a tensor, or else `pytype_to_dtype` of an object's type or of a type."""
     if isinstance(obj, _native.TensorBase):
         return obj.dtype

@@ -114,7 +114,11 @@ impl Tensor {
             let axis = check::new_axis("axis", axis, self.shape())?;
             let (on, off, indices) = (on.into(), off.into(), self.cast(DType::I64)?.unsqueeze(axis as isize)?);
             let (dtype, mut shape) = (on.common_dtype(&off)?, indices.shape().to_vec());
-            ensure!(on.shape().iter().chain(off.shape()).all(|&size| size == 1), Value, "'on_value' and 'off_value' must each be one value");
+            ensure!(
+                on.shape().iter().chain(off.shape()).all(|&size| size == 1),
+                Value,
+                "'on_value' and 'off_value' must each be one value"
+            );
             let [on, off] = [on, off].map(|value| value.into_dtype(dtype)?.reshaped(&[]));
             let (on, off) = (on?, off?);
             shape[axis] = depth;

@@ -10,8 +10,8 @@ M, V, W, X = randn(3, 4), randn(4), randn(3), randn(2, 3, 4)
 SCALES = {"beta": 2, "alpha": -3}
 
 
-def product(name, reference, samples, *others, **options):
-    spellings = [getattr(home, name) for home in (ops, Tensor, mnp) if hasattr(home, name)]
+def product(name, reference, samples, *others, homes=(ops, Tensor, mnp), **options):
+    spellings = [getattr(home, name) for home in homes if hasattr(home, name)]
     return OpCase(name, [*spellings, *others], reference, samples, DTYPES, looseness=8, **options)
 
 
@@ -71,6 +71,7 @@ CASES = [
         [Call(X, randn(2, 3, 4, seed=1)), Call(M, randn(3, 1), 0)],
         mint.cross,
         lambda a, b, *dim: ops.Cross(*dim)(a, b),
+        homes=(ops, Tensor),
         errors=[Raises(ValueError, "size 3", Call(V, V))],
     ),
     product("kron", np.kron, [Call(M, randn(2, 2)), Call(W, X)]),

@@ -95,3 +95,19 @@ def test_kinds_and_quantised_types():
     assert ms.dtype_to_pytype(ms.list_) is list
     assert [(str(q), q.value()) for q in (ms.QuantDtype.INT4, ms.QuantDtype.UINT16)] == [("INT4", 3), ("UINT16", 115)]
     assert str(Tensor([1, 2.5], ms.bfloat16)) == "[1.000000 2.500000]"
+
+
+@pytest.mark.parametrize(("layer", "reference"), [(ms.nn.Tril, np.tril), (ms.nn.Triu, np.triu)])
+def test_triangle_layers(layer, reference):
+    x = np.arange(1.0, 13).reshape(3, 4)
+    for diagonal in (), (1,), (-1,):
+        np.testing.assert_array_equal(layer()(Tensor(x), *diagonal).asnumpy(), reference(x, *diagonal))
+
+
+def test_methods_of_the_neural_functions():
+    np.testing.assert_array_equal(Tensor(A).hardshrink(0.4).asnumpy(), np.where(A > 0.4, A, 0))
+    np.testing.assert_allclose(Tensor(A).log_softmax(0).asnumpy(), special.log_softmax(A, 0), 1e-5)
+    patches = Tensor(A[None, None]).unfold(2)
+    np.testing.assert_array_equal(patches.asnumpy()[0], np.stack([A[:, :2].ravel(), A[:, 1:].ravel()], 1))
+    np.testing.assert_allclose(patches.fold(Tensor([2, 3]), 2).asnumpy()[0, 0], A * [1, 2, 1])
+    assert Tensor([[-np.inf, 0.0], [0.0, -np.inf]]).random_categorical(3).tolist() == [[1] * 3, [0] * 3]

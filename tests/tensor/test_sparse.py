@@ -8,7 +8,6 @@ from scipy import sparse, special
 
 import mindspore as ms
 from mindspore import COOTensor, CSRTensor, RowTensor, SparseTensor, Tensor, nn, ops
-from mindspore.nn import sparse as layers
 from mindspore.ops.sparse import elementwise
 
 rng = np.random.default_rng(0)
@@ -63,9 +62,9 @@ USES = {
     "mm by its own values": (lambda v: ops.csr_mm(csr(v), csr(v).to_dense(), trans_b=True), lambda a: a @ a.T),
     "sparse mm": (lambda v: csr(v).mm(Tensor(B.T).to_csr()), lambda a: a @ B.T),
     "adjoint mm": (lambda v: ops.csr_mm(csr(v), csr(v), adjoint_a=True), lambda a: a.T @ a),
-    "layer": (lambda v: layers.SparseToDense()(coo(v).coalesce()), lambda a: a),
+    "layer": (lambda v: nn.SparseToDense()(coo(v).coalesce()), lambda a: a),
     "matmul layer": (
-        lambda v: layers.SparseTensorDenseMatmul(True, True)(Tensor(PLACES), v, Tensor(SHAPE), D.T),
+        lambda v: nn.SparseTensorDenseMatmul(True, True)(Tensor(PLACES), v, Tensor(SHAPE), D.T),
         lambda a: a.T @ DENSE,
     ),
     "add operator": (lambda v: ops.SparseTensorDenseAdd()(Tensor(PLACES), v, SHAPE, D), lambda a: a + DENSE),

@@ -5,5 +5,6 @@ from mindspore.nn.containers import *
 from mindspore.nn.layer import *
 from mindspore.nn.loss import *
 from mindspore.nn.optim import *
+from mindspore.nn.sparse import *
 from mindspore.nn.wrap import *
 from mindspore.train.metrics import *

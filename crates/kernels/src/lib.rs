@@ -7,6 +7,7 @@
 #![allow(clippy::needless_range_loop)]
 
 mod array;
+pub mod attention;
 pub mod batch_norm;
 pub mod conv;
 pub mod copy;

@@ -34,7 +34,7 @@ unsafe fn exponentials<S: Simd>(simd: S, x: *const f32, len: usize, powers: Opti
 
 /// Writes `factor * softmax(x)` to `out`, under the contract of [`exponentials`].
 #[inline(always)]
-unsafe fn scaled_softmax<S: Simd>(simd: S, x: *const f32, len: usize, factor: f32, out: *mut f32) {
+pub(crate) unsafe fn scaled_softmax<S: Simd>(simd: S, x: *const f32, len: usize, factor: f32, out: *mut f32) {
     // SAFETY: the caller's contract.
     unsafe {
         let factor = Vector::splat(simd, factor / exponentials(simd, x, len, Some(out)).1);
@@ -135,25 +135,37 @@ pub fn forward_across(x: Array, axis: usize, log: bool) -> Result<Array> {
     Ok(y.array.clone())
 }
 
+/// The gradient of one row of the input, from that row of the result.
+///
+/// # Safety
+/// The rows must have `len` elements. `dx` may be `dy`.
+#[inline(always)]
+pub(crate) unsafe fn row_gradient<S: Simd>(
+    simd: S,
+    dy: *const f32,
+    y: *const f32,
+    len: usize,
+    log: bool,
+    dx: *mut f32,
+) {
+    // SAFETY: the caller's contract.
+    unsafe {
+        let [total] = sum_places!(1, place in (simd, len) { [if log { place.load(dy) } else { place.load(dy) * place.load(y) }] });
+        let total = Vector::splat(simd, total);
+        for_places!(place in (simd, 0..len) {
+            let (dy, y) = (place.load(dy), place.load(y));
+            place.store(dx, if log { dy - y.map(exp_of_negative) * total } else { (dy - total) * y });
+        });
+    }
+}
+
 /// The gradient of the input, from the result `y` of [`forward`].
 pub fn backward(dy: Array, y: Array, log: bool) -> Result<Array> {
-    #[inline(always)]
-    unsafe fn row<S: Simd>(simd: S, dy: *const f32, y: *const f32, len: usize, log: bool, dx: *mut f32) {
-        // SAFETY: the caller passes rows of `len`.
-        unsafe {
-            let [total] = sum_places!(1, place in (simd, len) { [if log { place.load(dy) } else { place.load(dy) * place.load(y) }] });
-            let total = Vector::splat(simd, total);
-            for_places!(place in (simd, 0..len) {
-                let (dy, y) = (place.load(dy), place.load(y));
-                place.store(dx, if log { dy - y.map(exp_of_negative) * total } else { (dy - total) * y });
-            });
-        }
-    }
     assert_eq!(dy.shape(), y.shape());
     let (dy, y) = (&Rows::of(dy, 1)?, &Rows::of(y, 1)?);
     let dx = &dy.successor()?;
     // SAFETY: each task has its own rows of `dx`.
-    unsafe { for_rows!(y, 2, |simd, i| row(simd, dy.at(i), y.at(i), y.len, log, dx.at(i))) };
+    unsafe { for_rows!(y, 2, |simd, i| row_gradient(simd, dy.at(i), y.at(i), y.len, log, dx.at(i))) };
     Ok(dx.array.clone())
 }
 

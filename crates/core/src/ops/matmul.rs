@@ -20,8 +20,14 @@ pub(crate) struct MatMul {
     epilogue: Epilogue,
 }
 
+impl MatMul {
+    pub(super) fn plain(transposed: [bool; 2]) -> MatMul {
+        MatMul { transposed, epilogue: Epilogue::default() }
+    }
+}
+
 pub(super) fn product(a: &Tensor, b: &Tensor, transposed: [bool; 2]) -> Result<Tensor> {
-    apply(&MatMul { transposed, epilogue: Epilogue::default() }, &[a, b])
+    apply(&MatMul::plain(transposed), &[a, b])
 }
 
 /// All the matrices of a batch as one tall matrix.
@@ -69,6 +75,9 @@ impl Primitive for MatMul {
     }
 
     fn rewrite(&self, graph: &mut Graph, at: usize) {
+        if *self == MatMul::plain([false; 2]) && super::attention::fuse(graph, at) {
+            return;
+        }
         if self.epilogue == Epilogue::default() {
             let columns = graph.meta(graph.node(at).outputs[0]).shape.len() - 1;
             Epilogue::absorb(graph, at, columns, |epilogue| Arc::new(MatMul { epilogue, ..self.clone() }));

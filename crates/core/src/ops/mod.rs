@@ -3,6 +3,7 @@
 //! Ops with one leading operand are methods of [`Tensor`](crate::Tensor); the others are functions here.
 
 mod arithmetic;
+mod attention;
 pub(crate) mod batch_norm;
 pub(crate) mod convolution;
 mod creation;

@@ -41,8 +41,8 @@ impl Primitive for Softmax {
 
 /// Along the last axis. Inputs: the gradient, and the result of the softmax.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct SoftmaxGrad {
-    log: bool,
+pub(crate) struct SoftmaxGrad {
+    pub(crate) log: bool,
 }
 
 impl Primitive for SoftmaxGrad {

@@ -57,14 +57,14 @@ impl Epilogue {
 }
 
 /// The matrices in the last two axes of an array, and the batch axes before them.
-struct Batch<T> {
-    ptr: Shared<T>,
+pub(crate) struct Batch<T> {
+    pub(crate) ptr: Shared<T>,
     axes: SmallVec<[(usize, isize); 5]>,
-    strides: (isize, isize),
+    pub(crate) strides: (isize, isize),
 }
 
 impl<T> Batch<T> {
-    fn of(array: &Array, batch: &[usize]) -> Batch<T> {
+    pub(crate) fn of(array: &Array, batch: &[usize]) -> Batch<T> {
         let (shape, strides, rank) = (array.shape(), array.strides(), array.shape().len() - 2);
         assert!(shape[..rank].iter().rev().zip(batch.iter().rev()).all(|(&own, &all)| own == all || own == 1));
         let leading = Layout { shape: shape[..rank].into(), strides: strides[..rank].into(), offset: 0 };
@@ -75,8 +75,13 @@ impl<T> Batch<T> {
         }
     }
 
-    fn at(&self, index: usize) -> *mut T {
-        self.ptr.offset(position(&self.axes, index))
+    /// How many elements lie between the first matrix and that at `index`.
+    pub(crate) fn position(&self, index: usize) -> isize {
+        position(&self.axes, index)
+    }
+
+    pub(crate) fn at(&self, index: usize) -> *mut T {
+        self.ptr.offset(self.position(index))
     }
 }
 

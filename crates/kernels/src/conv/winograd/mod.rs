@@ -79,9 +79,12 @@ enum Weights {
 }
 
 impl Weights {
-    /// The plain weights of a panel, unless they have been transformed.
-    fn taps(&self, panel: usize) -> Option<Taps> {
-        let width = panel_width();
+    fn is_plain(&self) -> bool {
+        !matches!(self, Weights::Transformed(_))
+    }
+
+    /// The plain weights of one of the panels of `width`, unless they have been transformed.
+    fn taps(&self, panel: usize, width: usize) -> Option<Taps> {
         match self {
             Weights::Plain(taps) => Some(Taps { ptr: Shared(taps.ptr.at(panel * width * taps.strides.1)), ..*taps }),
             Weights::Streams(all) => {
@@ -97,7 +100,8 @@ impl Weights {
 /// main memory, which is several times faster to read straight through.
 fn streams(weight: &Array) -> Result<Array> {
     let (outputs, inputs) = (weight.shape()[0], weight.shape()[1]);
-    let all = Array::zeros(DType::F32, &[outputs.div_ceil(panel_width()), inputs, 3, 3, panel_width()])?;
+    let width = even_width(outputs);
+    let all = Array::zeros(DType::F32, &[outputs.div_ceil(width), inputs, 3, 3, width])?;
     for index in 0..all.shape()[0] {
         let columns = panel(index, outputs);
         let source = weight.narrow(0, columns.start, columns.len()).reshape(&[1, columns.len(), inputs, 3, 3])?;
@@ -114,24 +118,32 @@ fn can_keep(inputs: usize, outputs: usize) -> bool {
     inputs * outputs <= 128 * 256
 }
 
+/// The width that cuts `channels` into panels as alike, and as even in number, as can be. Threads share them out.
+fn even_width(channels: usize) -> usize {
+    let count = channels.div_ceil(panel_width());
+    channels.div_ceil(if count > 1 { count.next_multiple_of(2) } else { 1 }).next_multiple_of(simd::lanes())
+}
+
 fn panel(index: usize, channels: usize) -> Range<usize> {
-    index * panel_width()..channels.min((index + 1) * panel_width())
+    let width = even_width(channels);
+    index * width..channels.min((index + 1) * width)
 }
 
 /// The planes of the weights for one panel, within an array made by [`transformed`].
-fn panel_planes(all: &Array, inputs: usize, columns: &Range<usize>) -> Planes {
-    let first = Shared::of(all).at(columns.start / panel_width() * Planes::len(inputs, panel_width()));
+fn panel_planes(all: &Array, inputs: usize, index: usize, columns: &Range<usize>) -> Planes {
+    let first = Shared::of(all).at(index * all.shape()[1]);
     Planes::new(first, inputs, columns.len().next_multiple_of(simd::lanes()))
 }
 
 fn transformed(weights: &Weights, inputs: usize, outputs: usize) -> Result<Array> {
-    let (panels, blocks) = (outputs.div_ceil(panel_width()), inputs.div_ceil(MAX_LANES));
-    let all = Array::empty(DType::F32, &[panels, Planes::len(inputs, panel_width())])?;
-    for_ranges(panels * blocks, POINTS * MAX_LANES * panel_width(), &|items| {
+    let width = even_width(outputs);
+    let (panels, blocks) = (outputs.div_ceil(width), inputs.div_ceil(MAX_LANES));
+    let all = Array::empty(DType::F32, &[panels, Planes::len(inputs, width)])?;
+    for_ranges(panels * blocks, POINTS * MAX_LANES * width, &|items| {
         for item in items {
             let (columns, first) = (panel(item / blocks, outputs), item % blocks * MAX_LANES);
-            let planes = panel_planes(&all, inputs, &columns).below(first);
-            let Some(taps) = weights.taps(item / blocks) else { unreachable!("the weights are plain") };
+            let planes = panel_planes(&all, inputs, item / blocks, &columns).below(first);
+            let Some(taps) = weights.taps(item / blocks, width) else { unreachable!("the weights are plain") };
             // SAFETY: the block is inside the weights, and each item has its own rows of one panel's planes.
             unsafe { taps.transform(first..inputs.min(first + MAX_LANES), 0..columns.len(), planes) };
         }
@@ -150,24 +162,24 @@ fn blocks(range: Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>
 fn correlate(x: &Images, before: [usize; 2], mut weights: Weights, out: &Images, finish: Finish) -> Result<bool> {
     let (tiling, zeros) = (Tiling::over(out.batch, out.extent()), vec![0.0; x.channels]);
     let source = Source { images: x, tiling, before, zeros: &zeros };
-    let (inputs, outputs, threads) = (x.channels, out.channels, threads::count());
+    let (inputs, outputs, threads, width) = (x.channels, out.channels, threads::count(), even_width(out.channels));
     // With many tiles it pays to transform the weights once, if the last cache can hold them.
-    if weights.taps(0).is_some() && tiling.count > 64 && inputs * outputs <= 256 * 256 {
+    if weights.is_plain() && tiling.count > 64 && inputs * outputs <= 256 * 256 {
         weights = Weights::Transformed(transformed(&weights, inputs, outputs)?);
     }
     // Tiles in a block, and input channels in a block: their planes must stay in the L2 cache.
-    let (most, depth) = (48, if weights.taps(0).is_some() { 32 } else { inputs.next_multiple_of(MAX_LANES) });
+    let (most, depth) = (48, if weights.is_plain() { 32 } else { inputs.next_multiple_of(MAX_LANES) });
     // Threads divide the outputs only if there are too few tiles, since each then transforms the same inputs.
-    let (panels, tile_blocks) = (outputs.div_ceil(panel_width()), tiling.count.div_ceil(most));
+    let (panels, tile_blocks) = (outputs.div_ceil(width), tiling.count.div_ceil(most));
     let across = if tile_blocks >= 2 * threads { 1 } else { panels.min(threads) };
     let down = threads.div_ceil(across).min(tiling.count.div_ceil(2)) * (tile_blocks / threads / 4).clamp(1, 4);
     let (is_finite, most) = (AtomicBool::new(true), most.min(tiling.count.next_multiple_of(2)));
-    let (depths, width) = (inputs.div_ceil(depth), panel_width());
+    let depths = inputs.div_ceil(depth);
     let rows: Vec<isize> = (0..most).map(|row| (row * depth) as isize).collect();
     let room = [
         depths * Planes::len(most, depth),
         Planes::len(most, width),
-        if weights.taps(0).is_some() { Planes::len(depth, width) } else { 0 },
+        if weights.is_plain() { Planes::len(depth, width) } else { 0 },
     ];
     for_each(down * across, &|task| {
         let scratch = Scratch::of::<f32>(room.iter().sum());
@@ -184,8 +196,8 @@ fn correlate(x: &Images, before: [usize; 2], mut weights: Weights, out: &Images,
                     for block in 0..depths {
                         let channels = block * depth..inputs.min((block + 1) * depth);
                         ahead.clear();
-                        let right = match (&weights, weights.taps(index)) {
-                            (Weights::Transformed(all), _) => panel_planes(all, inputs, &columns),
+                        let right = match (&weights, weights.taps(index, width)) {
+                            (Weights::Transformed(all), _) => panel_planes(all, inputs, index, &columns),
                             (_, taps) => {
                                 let (taps, right) =
                                     (taps.expect("the weights are plain"), Planes::new(right, depth, sums.width));
@@ -231,7 +243,7 @@ pub(super) fn weight_gradient(conv: &Convolution, x: &Images, dy: &Images) -> Re
     let x = Source { images: x, tiling, before: conv.window.map(|slide| slide.before), zeros: &zeros };
     let dy = Source { images: dy, before: [0, 0], ..x };
     // Tiles in a block, and the inputs and outputs in a block of the gradient.
-    let (most, height, width) = (tiling.count.next_multiple_of(2).min(64), MAX_LANES, panel_width());
+    let (most, height, width) = (tiling.count.next_multiple_of(2).min(64), MAX_LANES, even_width(outputs));
     // Threads that divide the tiles each need a copy of the result, and those that divide the channels repeat
     // each other's transforms. They divide whichever there is more of.
     let (row_blocks, panels) = (inputs.div_ceil(height), outputs.div_ceil(width));

@@ -211,6 +211,12 @@ impl<S: Simd> Vector<S> {
         Vector(self.1.select_f32s(self.1.equal_f32s(self.0, other.0), then.0, otherwise.0), self.1)
     }
 
+    /// The greater of each pair of lanes, or either if one is NaN. It has a third of the latency of `if_less`.
+    #[inline(always)]
+    pub(crate) fn max(self, other: Self) -> Self {
+        Vector(self.1.max_f32s(self.0, other.0), self.1)
+    }
+
     /// Applies a branch-free function to each lane, which the compiler turns into vector instructions.
     #[inline(always)]
     pub(crate) fn map(mut self, function: impl Fn(f32) -> f32) -> Self {

@@ -7,63 +7,113 @@ use crate::simd::{Simd, Vector, dispatch, for_places, prefetch, sum_places};
 use crate::threads::{Shared, for_ranges};
 use crate::{Array, DType, Result};
 
-/// Returns a row's greatest element and the sum of `exp(x - greatest)`. The terms go to `powers`, if given.
+/// The greatest element of a row. If one is NaN, it may be any.
+///
+/// # Safety
+/// The row must have `len` elements.
+#[inline(always)]
+pub(crate) unsafe fn greatest<S: Simd>(simd: S, x: *const f32, len: usize) -> f32 {
+    let mut greatest = Vector::splat(simd, f32::NEG_INFINITY);
+    for_places!(place in (simd, 0..len) {
+        // SAFETY: the caller's contract.
+        greatest = greatest.max(place.or(unsafe { place.load(x) }, greatest));
+    });
+    greatest.greatest()
+}
+
+/// The sum of `exp(x - greatest)` over a row. The terms go to `powers`, if given.
 ///
 /// # Safety
 /// Both rows must have `len` elements. They may be the same row.
 #[inline(always)]
-unsafe fn exponentials<S: Simd>(simd: S, x: *const f32, len: usize, powers: Option<*mut f32>) -> (f32, f32) {
-    let mut greatest = Vector::splat(simd, f32::NEG_INFINITY);
+unsafe fn exponentials<S: Simd>(simd: S, x: *const f32, len: usize, greatest: f32, powers: Option<*mut f32>) -> f32 {
     // SAFETY: the caller's contract.
-    unsafe {
-        for_places!(place in (simd, 0..len) {
-            let value = place.or(place.load(x), greatest);
-            greatest = greatest.if_less(value, value, greatest);
-        });
-        let greatest = greatest.greatest();
-        let [total] = sum_places!(1, place in (simd, len) {
+    let [total] = unsafe {
+        sum_places!(1, place in (simd, len) {
             let power = (place.load(x) - Vector::splat(simd, greatest)).map(exp_of_negative);
             if let Some(powers) = powers {
                 place.store(powers, power);
             }
             [power]
-        });
-        (greatest, total)
+        })
+    };
+    total
+}
+
+/// A row's greatest element, and the logarithm of the sum of `exp(x - greatest)`, under the contract of [`greatest`].
+#[inline(always)]
+unsafe fn log_terms<S: Simd>(simd: S, x: *const f32, len: usize) -> (f32, f32) {
+    // SAFETY: the caller's contract.
+    unsafe {
+        let greatest = greatest(simd, x, len);
+        (greatest, crate::math::log(exponentials(simd, x, len, greatest, None)))
     }
 }
 
-/// Writes `factor * softmax(x)` to `out`, under the contract of [`exponentials`].
+/// How many rows of `len` [`scaled_softmax`] should take at once. Each pass over a short row waits for the one
+/// before it, and the other rows fill that time.
+pub(crate) fn rows_together(len: usize) -> usize {
+    (2048 / len).clamp(1, MAX_TOGETHER)
+}
+
+const MAX_TOGETHER: usize = 8;
+
+/// Writes `factor * softmax(x)` to `out`, for at most [`rows_together`] rows that are `stride` apart in both.
+///
+/// # Safety
+/// The rows must have `len` elements. `out` may be `x`.
 #[inline(always)]
-pub(crate) unsafe fn scaled_softmax<S: Simd>(simd: S, x: *const f32, len: usize, factor: f32, out: *mut f32) {
+pub(crate) unsafe fn scaled_softmax<S: Simd>(
+    simd: S,
+    x: *const f32,
+    (rows, stride): (usize, usize),
+    len: usize,
+    factor: f32,
+    out: *mut f32,
+) {
+    let numbers = &mut [0.0; MAX_TOGETHER][..rows];
     // SAFETY: the caller's contract.
     unsafe {
-        let factor = Vector::splat(simd, factor / exponentials(simd, x, len, Some(out)).1);
-        for_places!(place in (simd, 0..len) {
-            place.store(out, place.load(out) * factor);
-        });
+        for i in 0..rows {
+            numbers[i] = greatest(simd, x.add(i * stride), len);
+        }
+        for i in 0..rows {
+            numbers[i] = factor / exponentials(simd, x.add(i * stride), len, numbers[i], Some(out.add(i * stride)));
+        }
+        for i in 0..rows {
+            for_places!(place in (simd, 0..len) {
+                place.store(out.add(i * stride), place.load(out.add(i * stride)) * Vector::splat(simd, numbers[i]));
+            });
+        }
     }
 }
 
 /// The softmax of each row, or its logarithm.
 pub fn forward(x: Array, log: bool) -> Result<Array> {
     #[inline(always)]
-    unsafe fn row<S: Simd>(simd: S, x: *const f32, len: usize, log: bool, y: *mut f32) {
+    unsafe fn log_softmax<S: Simd>(simd: S, x: *const f32, len: usize, y: *mut f32) {
         // SAFETY: the caller passes rows of `len`.
         unsafe {
-            if !log {
-                return scaled_softmax(simd, x, len, 1.0, y);
-            }
-            let (greatest, total) = exponentials(simd, x, len, None);
-            let (greatest, log_total) = (Vector::splat(simd, greatest), Vector::splat(simd, crate::math::log(total)));
+            let (greatest, log_total) = log_terms(simd, x, len);
             for_places!(place in (simd, 0..len) {
-                place.store(y, place.load(x) - greatest - log_total);
+                place.store(y, place.load(x) - Vector::splat(simd, greatest) - Vector::splat(simd, log_total));
             });
         }
     }
     let x = &Rows::of(x, 1)?;
-    let y = &x.successor()?;
+    let (y, together) = (&x.successor()?, rows_together(x.len));
     // SAFETY: each task has its own rows of `y`.
-    unsafe { for_rows!(x, 4, |simd, i| row(simd, x.at(i), x.len, log, y.at(i))) };
+    unsafe {
+        if log {
+            for_rows!(x, 4, |simd, i| log_softmax(simd, x.at(i), x.len, y.at(i)));
+        } else {
+            for_ranges(x.count, 4 * x.len + 64, &|range| {
+                dispatch!(simd => for i in range.clone().step_by(together) {
+                    scaled_softmax(simd, x.at(i), (together.min(range.end - i), x.len), x.len, 1.0, y.at(i));
+                })
+            });
+        }
+    }
     Ok(y.array.clone())
 }
 
@@ -186,8 +236,8 @@ pub fn cross_entropy(logits: Array, classes: Array) -> Result<Array> {
     // SAFETY: each class is inside its row, and each task has its own losses.
     unsafe {
         for_rows!(logits, 4, |simd, i| {
-            let (greatest, total) = exponentials(simd, logits.at(i), logits.len, None);
-            *out.at(i) = greatest - *logits.at(i).add(classes[i] as usize) + crate::math::log(total);
+            let (greatest, log_total) = log_terms(simd, logits.at(i), logits.len);
+            *out.at(i) = greatest - *logits.at(i).add(classes[i] as usize) + log_total;
         });
     }
     Ok(losses)
@@ -201,7 +251,7 @@ pub fn cross_entropy_backward(dy: Array, logits: Array, classes: Array) -> Resul
     // SAFETY: each class is inside its row, and each task has its own rows of `dx`.
     unsafe {
         for_rows!(logits, 4, |simd, i| {
-            scaled_softmax(simd, logits.at(i), logits.len, dy[i], dx.at(i));
+            scaled_softmax(simd, logits.at(i), (1, 0), logits.len, dy[i], dx.at(i));
             *dx.at(i).add(classes[i] as usize) -= dy[i];
         });
     }

@@ -11,7 +11,7 @@ use super::{Attention, BLOCK};
 use crate::gemm::packed_len;
 use crate::memory::Scratch;
 use crate::simd::{MAX_LANES, Simd, dispatch};
-use crate::softmax::{row_gradient, scaled_softmax};
+use crate::softmax::{row_gradient, rows_together, scaled_softmax};
 
 /// Values and gradients up to this size cannot overflow a product, which a weight of zero would turn into NaN.
 const MODERATE: f32 = 1e12;
@@ -45,7 +45,7 @@ impl<'a> Head<'a> {
     /// The keys outside which all weights of `block` are zero, and multiply only finite numbers.
     unsafe fn keys_of(&self, block: &Range<usize>, dy: Option<Matrix>) -> Range<usize> {
         let (&Attention { queries, keys, widths, .. }, [q, k, v]) = (self.all, self.operands);
-        // SAFETY: the block is the head's, and the matrices have these sizes.
+        // SAFETY: the matrices have these sizes.
         unsafe {
             let score_size = || {
                 let sizes =
@@ -53,7 +53,7 @@ impl<'a> Head<'a> {
                 let bound = self.all.steps[0].gain() * widths[0] as f32 * sizes[0] * sizes[1];
                 if sizes.iter().all(|&size| size < MODERATE) { bound } else { f32::NAN }
             };
-            let span = self.all.visible.span(self.index, block, &self.steps[0]);
+            let span = self.all.visible.span(self.index, block);
             span.filter(|span| span.holds_for(*self.score_size.get_or_init(score_size)))
                 .filter(|_| dy.is_none_or(|dy| dy.magnitude(block.len(), widths[1]) < MODERATE))
                 .map_or(0..keys, |span| span.keys.clone())
@@ -71,14 +71,22 @@ impl<'a> Head<'a> {
     ) {
         // SAFETY: the contract of `forward` or `backward`, whose scratch holds both matrices.
         unsafe {
-            for (i, query) in block.clone().enumerate() {
-                let first = scores.row(i).add(keys.start);
-                self.steps[0].apply(simd, query, keys, scores.row(i));
-                scaled_softmax(simd, first, keys.len(), 1.0, first);
-                if weights.ptr != scores.ptr {
-                    weights.row(i).add(keys.start).copy_from_nonoverlapping(first, keys.len());
+            let together = rows_together(keys.len());
+            for top in (0..block.len()).step_by(together) {
+                let (rows, first) = (top..block.len().min(top + together), scores.row(top).add(keys.start));
+                for i in rows.clone() {
+                    self.steps[0].apply(simd, block.start + i, keys, scores.row(i));
                 }
-                self.steps[1].apply(simd, query, keys, weights.row(i));
+                scaled_softmax(simd, first, (rows.len(), self.stride()), keys.len(), 1.0, first);
+                for i in rows {
+                    if weights.ptr != scores.ptr {
+                        weights
+                            .row(i)
+                            .add(keys.start)
+                            .copy_from_nonoverlapping(scores.row(i).add(keys.start), keys.len());
+                    }
+                    self.steps[1].apply(simd, block.start + i, keys, weights.row(i));
+                }
             }
         }
     }

@@ -44,7 +44,7 @@ impl Matrix {
                 for_places!(place in (simd, 0..columns) {
                     // SAFETY: the contract of `magnitude`.
                     let size = unsafe { place.load(matrix.row(row)) }.map(f32::abs);
-                    (greatest, spoilt) = (greatest.if_less(size, size, greatest), size.mul_add(zero, spoilt));
+                    (greatest, spoilt) = (greatest.max(size), spoilt + size * zero);
                 });
             }
             greatest.greatest() + spoilt.sum()

@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use crate::gemm::Batch;
-use crate::simd::{MAX_LANES, Simd, Vector, for_places};
+use crate::simd::{Simd, Vector, for_places};
 use crate::{Array, DType, Element, Result};
 
 /// One step. A number is an `f32` array of one element. A mask broadcasts to the scores, and has their columns.
@@ -120,15 +120,7 @@ impl HeadSteps {
 
 #[inline(always)]
 fn replace(values: &mut [f32], mask: &[u8], value: bool, number: f32) {
-    let ((groups, rest), (flags, last_flags)) = (values.as_chunks_mut::<MAX_LANES>(), mask.as_chunks::<MAX_LANES>());
-    for (group, flags) in groups.iter_mut().zip(flags) {
-        let mut copy = *group;
-        for i in 0..MAX_LANES {
-            copy[i] = if (flags[i] != 0) == value { number } else { copy[i] };
-        }
-        *group = copy;
-    }
-    for (x, &flag) in rest.iter_mut().zip(last_flags) {
+    for (x, &flag) in values.iter_mut().zip(mask) {
         *x = if (flag != 0) == value { number } else { *x };
     }
 }

@@ -10,6 +10,8 @@ use super::steps::{HeadSteps, Steps};
 use crate::gemm::panel_width;
 use crate::layout::position;
 use crate::simd::{self, Simd, Vector, dispatch, for_places};
+use crate::softmax::greatest;
+use crate::threads::for_ranges;
 use crate::{Layout, Shape};
 
 /// The keys that a block may see.
@@ -29,13 +31,12 @@ impl Span {
     }
 }
 
-/// The span of each block, found when it is first needed and shared by the heads that share their masks.
+/// The span of each block. Heads that share their masks share their spans.
 pub(super) struct Visible {
     /// Empty if no key may be left out.
-    spans: Vec<OnceLock<Span>>,
+    spans: Vec<OnceLock<Option<Span>>>,
     /// From a head to the first of its spans.
     axes: SmallVec<[(usize, isize); 5]>,
-    keys: usize,
 }
 
 impl Visible {
@@ -46,39 +47,41 @@ impl Visible {
         distinct.push(shape[rank - 2].div_ceil(BLOCK));
         let layout = Layout::contiguous(&distinct);
         let count = if !masks.is_empty() && steps[1..].iter().all(Steps::keeps_zero) { layout.size() } else { 0 };
-        let heads: Shape = shape[..rank - 2].iter().copied().chain([1]).collect();
+        let (batch, blocks, queries, keys) = (&shape[..rank - 2], distinct[rank - 2], shape[rank - 2], shape[rank - 1]);
+        let heads: Shape = batch.iter().copied().chain([1]).collect();
         let axes = layout.slice(rank - 2, 0, 1, 1).broadcast(&heads).runs();
-        Visible { spans: vec![OnceLock::new(); count], axes, keys: shape[rank - 1] }
+        let first_heads = Layout { shape: distinct[..rank - 2].into(), ..Layout::contiguous(batch) }.runs();
+        let spans = vec![OnceLock::new(); count];
+        for_ranges(count, 2 * BLOCK * keys, &|indices| {
+            for index in indices {
+                let (score, first) =
+                    (&steps[0].of_head(position(&first_heads, index / blocks) as usize), index % blocks * BLOCK);
+                // SAFETY: the block is inside the head's scores.
+                let gaps = unsafe { dispatch!(simd => gaps(simd, score, first..queries.min(first + BLOCK), keys)) };
+                spans[index].get_or_init(|| span_of(&gaps));
+            }
+        });
+        Visible { spans, axes }
     }
 
-    /// The span of a block of `head`, whose scoring steps are `score`, if it leaves out any key.
-    ///
-    /// # Safety
-    /// The block must be one of the head's.
-    pub(super) unsafe fn span(&self, head: usize, block: &Range<usize>, score: &HeadSteps) -> Option<&Span> {
-        let known = self.spans.get(position(&self.axes, head) as usize + block.start / BLOCK)?;
-        // SAFETY: the caller's contract.
-        let span = known.get_or_init(|| span_of(&unsafe { dispatch!(simd => gaps(simd, score, block, self.keys)) }));
-        (span.keys.len() < self.keys).then_some(span)
+    /// The span of a block of `head`, if it leaves out any key.
+    pub(super) fn span(&self, head: usize, block: &Range<usize>) -> Option<&Span> {
+        self.spans.get(position(&self.axes, head) as usize + block.start / BLOCK)?.get()?.as_ref()
     }
 }
 
 /// For each key, the least distance over the block from what the masks make of a zero score to the query's best.
 #[inline(always)]
-unsafe fn gaps<S: Simd>(simd: S, score: &HeadSteps, block: &Range<usize>, keys: usize) -> Vec<f32> {
+unsafe fn gaps<S: Simd>(simd: S, score: &HeadSteps, block: Range<usize>, keys: usize) -> Vec<f32> {
     let (mut gaps, mut scores) = (vec![f32::INFINITY; keys], vec![0.0; keys]);
     let zero = Vector::splat(simd, 0.0);
-    for row in block.clone() {
+    for row in block {
         scores.fill(0.0);
-        let (gaps, scores, mut best) = (gaps.as_mut_ptr(), scores.as_mut_ptr(), Vector::splat(simd, f32::NEG_INFINITY));
-        // SAFETY: the contract of `Visible::span`, and both vectors have a place for each key.
+        let (gaps, scores) = (gaps.as_mut_ptr(), scores.as_mut_ptr());
+        // SAFETY: the caller's block is inside the scores, and both vectors have a place for each key.
         unsafe {
             score.apply(simd, row, &(0..keys), scores);
-            for_places!(place in (simd, 0..keys) {
-                let value = place.or(place.load(scores), best);
-                best = best.if_less(value, value, best);
-            });
-            let best = Vector::splat(simd, best.greatest());
+            let best = Vector::splat(simd, greatest(simd, scores, keys));
             for_places!(place in (simd, 0..keys) {
                 // A NaN counts as no gap.
                 let (gap, least) = (best - place.load(scores), place.load(gaps));
@@ -90,12 +93,13 @@ unsafe fn gaps<S: Simd>(simd: S, score: &HeadSteps, block: &Range<usize>, keys: 
     gaps
 }
 
-fn span_of(gaps: &[f32]) -> Span {
+fn span_of(gaps: &[f32]) -> Option<Span> {
     /// Masks that are meant to hide use -10,000 or less; position biases are far smaller.
     const HIDDEN: f32 = 1000.0;
     let is_seen = |&gap: &f32| gap < HIDDEN;
     let start = gaps.iter().position(is_seen).map_or(0, |first| first - first % panel_width());
     let end = gaps.iter().rposition(is_seen).map_or(gaps.len(), |last| last + 1);
     let end = end.next_multiple_of(simd::lanes()).min(gaps.len());
-    Span { keys: start..end, gap: gaps[..start].iter().chain(&gaps[end..]).fold(f32::INFINITY, |a, &b| a.min(b)) }
+    let gap = gaps[..start].iter().chain(&gaps[end..]).copied().reduce(f32::min)?;
+    Some(Span { keys: start..end, gap })
 }

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 pub mod autodiff;
+pub mod batching;
 pub mod capture;
 pub mod check;
 mod display;

@@ -10,6 +10,7 @@ use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 
 use crate::autodiff::{self, Grads, Saved};
+use crate::batching::{Batch, Batched};
 use crate::capture::{self, Graph};
 use crate::value::{Meta, Value};
 use crate::{Array, Result, Tensor, check, ensure, export, profile, runtime};
@@ -59,6 +60,16 @@ pub(crate) trait Primitive: Structure + Debug + Send + Sync {
         // An integer result without a rule is a position or a count, which is constant almost everywhere.
         ensure!(dy.dtype().is_integer(), Unsupported, "{} has no gradient", self.name());
         Ok(Grads::new())
+    }
+
+    /// The outputs at all the positions of a batch. Without a rule, the primitive is applied at each in turn.
+    fn batched(&self, _batch: &Batch) -> Batched {
+        Ok(None)
+    }
+
+    /// Whether its op draws anew at each call.
+    fn is_random(&self) -> bool {
+        false
     }
 
     /// Whether [`Primitive::eval`] can reject the data. Such a primitive runs even if its result is unused.

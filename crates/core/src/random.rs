@@ -119,6 +119,10 @@ impl Primitive for Random {
             Distribution::Permutation => kernel::permutation(stream, shape[0]),
         }?)
     }
+
+    fn is_random(&self) -> bool {
+        true
+    }
 }
 
 /// Inputs: the [`Draw::words`] and a matrix of `F64` weights.
@@ -152,6 +156,10 @@ impl Primitive for Multinomial {
     fn is_fallible(&self) -> bool {
         true
     }
+
+    fn is_random(&self) -> bool {
+        true
+    }
 }
 
 /// A distribution with a parameter for each element. Inputs: the [`Draw::words`] and the `F64` parameters.
@@ -183,6 +191,10 @@ impl Primitive for Parametric {
     }
 
     fn is_fallible(&self) -> bool {
+        true
+    }
+
+    fn is_random(&self) -> bool {
         true
     }
 }

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 
 use crate::autodiff::{self, Var};
+use crate::capture::journal::{self, Event};
 use crate::check::Tuple;
 use crate::ops::view;
 use crate::value::{Meta, Value};
@@ -17,7 +18,7 @@ use crate::{Alias, Array, DType, Element, Layout, Result, Scalar, capture, check
 #[derive(Clone)]
 pub struct Tensor(Arc<Handle>);
 
-struct Handle {
+pub(crate) struct Handle {
     meta: Meta,
     view: Option<View>,
     state: Mutex<State>,
@@ -254,6 +255,7 @@ impl Tensor {
                 base.write(&updated)
             });
         }
+        journal::note(|| Event::Written(Arc::downgrade(&self.0)));
         if export::is_tracing() && source.peek().is_none() && old.peek().is_some() {
             export::note_write(Undo { handle: Arc::downgrade(&self.0), previous: old });
         }

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use pyo3::prelude::*;
 use pyo3::types::{PyDict, PyTuple};
 use rustspore_core::autodiff::{self, Paused, Recording, Trace};
+use rustspore_core::batching::{self, Mapped};
 use rustspore_core::{Result, Tensor, capture, ensure, profile, runtime};
 
 use crate::bind::{self, call};
@@ -137,6 +138,25 @@ fn recomputed(function: &Py<PyAny>) -> Outcome<Py<PyAny>> {
     autodiff::recompute(|| Ok(Python::attach(|py| function.call0(py))?))
 }
 
+/// Maps `function(position, inputs)`, which returns a list of tensors. Unless a number of positions is given, it
+/// must do the same at each. Tells of each result whether it has the positions as its first axis.
+fn mapped(function: &Py<PyAny>, inputs: &[Tensor], positions: Option<usize>) -> Outcome<Vec<(Tensor, bool)>> {
+    let at = |position: usize, inputs: Vec<Tensor>| {
+        Python::attach(|py| -> Outcome<Vec<Tensor>> {
+            argument("vmap", "outputs", function.call1(py, (position, inputs.to_python(py)?))?.bind(py))
+        })
+    };
+    let results = match positions {
+        Some(size) => batching::map_positions(at, inputs, size)?,
+        None => batching::vmap(|inputs| at(0, inputs), inputs)?,
+    };
+    let pair = |result| match result {
+        Mapped::Stacked(tensor) => (tensor, true),
+        Mapped::Shared(tensor) => (tensor, false),
+    };
+    Ok(results.into_iter().map(pair).collect())
+}
+
 /// Whether two tensors are equal bit for bit.
 fn is_identical(a: &Tensor, b: &Tensor) -> Result<bool> {
     if (a.shape(), a.dtype()) != (b.shape(), b.dtype()) {
@@ -194,6 +214,7 @@ mod functions {
         with_rule(inputs: Vec<Tensor>, outputs: Vec<Tensor>, function: Py<PyAny>) => autodiff::with_rule(&inputs, &outputs, rule(function));
         add_hook(input: Tensor, function: Py<PyAny>) => autodiff::add_hook(&input, rule(function));
         @inner recompute(function: Py<PyAny>) => recomputed(&function);
+        @inner vmap(function: Py<PyAny>, inputs: Vec<Tensor>, positions: Option<usize>) => mapped(&function, &inputs, positions);
         pause_tracing() => done(pause());
         resume_tracing(number: u64) => done(is_open(number).then(|| resume(number)).is_some());
         is_paused() => done(PAUSES.with_borrow(|pauses| !pauses.is_empty()));

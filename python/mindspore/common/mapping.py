@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from mindspore._native import engine, shape
-from mindspore.common._nested import sequence_like, snapshot
+from mindspore._native import creation, engine, shape
+from mindspore.common._nested import sequence_like
 from mindspore.common.api import _call_in_mode
+from mindspore.common.parameter import ParameterTuple
 from mindspore.common.tensor import Tensor
 
 __all__ = ["vmap"]
 
 Axes = int | Sequence[Any] | None
+Rebuild = Callable[[Iterator[Any]], Any]
+"""Gives a nested value again, with the next items of an iterator in place of its tensors."""
 
 
 def _names_an_axis(name: str, axes: Axes) -> bool:
@@ -40,43 +43,51 @@ def _only_axis(name: str, axes: Axes, value: Any, rank: int) -> int | None:
     return axis
 
 
-def _slicer(value: Any, axes: Axes, sizes: set[int]) -> Callable[[int], Any]:
-    """A function that gives `value` at a position. The sizes of its mapped axes are added to `sizes`."""
-    if axes is None:
-        return lambda _: value
-    if isinstance(value, tuple | list):
-        slicers = [_slicer(*pair, sizes) for pair in zip(value, _one_each("in_axes", axes, value), strict=True)]
-        return lambda position: sequence_like(value, [slicer(position) for slicer in slicers])
-    if not isinstance(value, Tensor):
+def _collect_inputs(value: Any, axes: Axes, inputs: list[Tensor]) -> Rebuild:
+    """Adds the mapped tensors of `value` to `inputs`, with their axes first."""
+    if isinstance(value, tuple | list) and axes is not None:
+        items = [_collect_inputs(*pair, inputs) for pair in zip(value, _one_each("in_axes", axes, value), strict=True)]
+        return lambda supply: sequence_like(value, [item(supply) for item in items])
+    if axes is not None and not isinstance(value, Tensor):
         raise RuntimeError(f"vmap: a mapped argument must be a Tensor, got {type(value).__name__}")
-    axis = _only_axis("in_axes", axes, value, value.ndim)
+    axis = None if axes is None else _only_axis("in_axes", axes, value, value.ndim)
     if axis is None:
         return lambda _: value
-    sizes.add(value.shape[axis])
-    return shape.unstack(value, axis).__getitem__
+    inputs.append(shape.movedim(value, axis, 0))
+    return next
 
 
-def _joined(results: Sequence[Any], axes: Axes) -> Any:
-    first = results[0]
-    if first is None:
-        return None
-    if isinstance(first, tuple | list):
-        pairs = zip(zip(*results, strict=True), _one_each("out_axes", axes, first), strict=True)
-        return sequence_like(first, [_joined(*pair) for pair in pairs])
-    tensors = [result if isinstance(result, Tensor) else Tensor(result) for result in results]
-    axis = _only_axis("out_axes", axes, tensors[0], tensors[0].ndim + 1)
-    if axis is not None:
-        return shape.stack(tensors, axis)
-    if not all(engine.identical(tensor, tensors[0]) for tensor in tensors):
-        raise RuntimeError("vmap: 'out_axes' may be None only for an output that is the same at every position")
-    return first
+def _collect_outputs(value: Any, axes: Axes, outputs: list[Tensor], size: int) -> Rebuild:
+    """Adds the tensors of `value` to `outputs`. What is returned refers to none of them."""
+    if value is None:
+        return lambda _: None
+    if isinstance(value, tuple | list):
+        pairs = zip(value, _one_each("out_axes", axes, value), strict=True)
+        items = [_collect_outputs(item, item_axes, outputs, size) for item, item_axes in pairs]
+        model = () if isinstance(value, ParameterTuple) else sequence_like(value, [None] * len(value))
+        return lambda supply: sequence_like(model, [item(supply) for item in items])
+    number = None if isinstance(value, Tensor) else value
+    outputs.append(value if number is None else Tensor(number))
+    axis = _only_axis("out_axes", axes, outputs[-1], outputs[-1].ndim + 1)
+
+    def rebuild(supply: Iterator[tuple[Tensor, bool]]) -> Any:
+        result, is_stacked = next(supply)
+        if axis is not None:
+            stacked = result if is_stacked else shape.broadcast_to(result, (size, *result.shape))
+            return creation.copy(shape.movedim(stacked, 0, axis))
+        if is_stacked and not engine.identical(result[1:], result[:-1]):
+            raise RuntimeError("vmap: 'out_axes' may be None only for an output that is the same at every position")
+        return number if number is not None else result[0] if is_stacked else result
+
+    return rebuild
 
 
 def vmap(fn: Callable[..., Any], in_axes: Axes = 0, out_axes: Axes = 0) -> Callable[..., Any]:
     """A function that applies `fn` at each position of the arguments' `in_axes`, and stacks along `out_axes`.
 
-    An axis of None passes a value whole. A CellList gives one cell for each position. `fn` is called once for each
-    position, and its ops are planned together, so this is a convenience rather than a speed-up.
+    An axis of None passes a value whole. A CellList gives one cell for each position. `fn` is called once, and its
+    ops are applied to all positions together. If it reads a tensor's value, draws random numbers or writes to an
+    unmapped tensor, it is called at each position instead.
     """
     # Imported here, because cells are built on this package.
     from mindspore.nn.containers import CellList
@@ -89,14 +100,16 @@ def vmap(fn: Callable[..., Any], in_axes: Axes = 0, out_axes: Axes = 0) -> Calla
         for name, axes in ("in_axes", in_axes), ("out_axes", out_axes):
             if not _names_an_axis(name, axes) and cells is None:
                 raise RuntimeError(f"vmap: '{name}' must name at least one axis, got {axes!r}")
-        sizes = set() if cells is None else {len(cells)}
-        arguments = _slicer(args, in_axes, sizes)
-        if len(sizes) != 1:
-            raise RuntimeError(f"vmap: the mapped axes must all have one size, got {sorted(sizes)}")
-        if 0 in sizes:
-            raise NotImplementedError("vmap: an empty axis cannot be mapped")
-        functions: list[Any] = cells or [fn] * sizes.pop()
-        results = [snapshot(function(*arguments(i), **kwargs)) for i, function in enumerate(functions)]
-        return _joined(results, out_axes)
+        inputs: list[Tensor] = []
+        arguments, rebuilds = _collect_inputs(args, in_axes, inputs), []
+
+        def at(position: int, tensors: Sequence[Tensor]) -> list[Tensor]:
+            outputs: list[Tensor] = []
+            result = (cells[position] if cells else fn)(*arguments(iter(tensors)), **kwargs)
+            rebuilds.append(_collect_outputs(result, out_axes, outputs, len(cells or inputs[0])))
+            return outputs
+
+        results = engine.vmap(at, inputs, None if cells is None else len(cells))
+        return rebuilds[0](iter(results))
 
     return lambda *args, **kwargs: _call_in_mode(run, args, kwargs)

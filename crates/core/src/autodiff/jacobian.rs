@@ -1,7 +1,11 @@
 //! Forward-mode derivatives and whole Jacobians, both derived from the backward sweep.
 
 use super::{Recording, Trace};
+use crate::batching::vmap;
 use crate::{Result, Shape, Tensor, capture, ops};
+
+/// The rows of a Jacobian that one sweep gives. Its memory grows with their number.
+const ROWS_TOGETHER: usize = 64;
 
 impl Recording {
     /// A recording whose gradients are Jacobian-vector products: it takes a seed for each target of this one, and
@@ -20,12 +24,12 @@ impl Recording {
     }
 
     /// For each output, its Jacobian in each target, with the axes of the output and then those of the target.
-    /// This takes one sweep for each element of the outputs.
+    /// The work grows with the number of elements of the outputs.
     pub fn jacobians(&self) -> Result<Vec<Vec<Tensor>>> {
         capture::scope(|| (0..self.outputs.len()).map(|output| self.jacobians_of(output)).collect())
     }
 
-    /// The same as [`Recording::jacobians`], with one sweep for each element of the targets.
+    /// The same as [`Recording::jacobians`], for work that grows with the number of elements of the targets.
     pub fn forward_jacobians(self) -> Result<Vec<Vec<Tensor>>> {
         capture::scope(|| {
             let mut by_output = vec![Vec::new(); self.outputs.len()];
@@ -46,14 +50,17 @@ impl Recording {
         recording.select_outputs(&[output]);
         let positions: Vec<i64> = (0..meta.size() as i64).collect();
         let numbered = Tensor::from_slice(&positions, &meta.shape)?;
+        let sweep = |position: Vec<Tensor>| recording.clone().gradients(&[Some(numbered.eq(&position[0])?)]);
         let mut rows = vec![Vec::new(); self.targets.len()];
-        for position in positions {
-            let gradients = recording.clone().gradients(&[Some(numbered.eq(position)?)])?;
-            rows.iter_mut().zip(gradients).for_each(|(rows, gradient)| rows.push(gradient));
+        for positions in positions.chunks(ROWS_TOGETHER) {
+            let gradients = vmap(sweep, &[Tensor::from_slice(positions, &[positions.len()])?])?;
+            for (rows, gradient) in rows.iter_mut().zip(gradients) {
+                rows.push(gradient.stacked(positions.len())?);
+            }
         }
         let block = |(rows, (_, target)): (Vec<Tensor>, &(_, crate::value::Meta))| {
             let shape: Shape = meta.shape.iter().chain(&target.shape).copied().collect();
-            if rows.is_empty() { Tensor::zeros(&shape, target.dtype) } else { ops::stack(&rows, 0)?.reshaped(&shape) }
+            if rows.is_empty() { Tensor::zeros(&shape, target.dtype) } else { ops::concat(&rows, 0)?.reshaped(&shape) }
         };
         rows.into_iter().zip(&self.targets).map(block).collect()
     }

@@ -11,6 +11,7 @@ use smallvec::{SmallVec, smallvec};
 
 use super::recompute::{Builder, Segment, Source};
 use super::{Recording, Rule};
+use crate::capture::journal::{self, Event};
 use crate::ops::elementwise::Elementwise;
 use crate::primitive::{Keeps, Primitive, Values};
 use crate::value::{Meta, Value};
@@ -166,10 +167,12 @@ pub(crate) fn record(primitive: Arc<dyn Primitive>, inputs: Values, outputs: &mu
 }
 
 pub(super) fn record_hook(hook: Rule, input: &[Value; 1]) {
+    journal::note(|| Event::Taped);
     push(Derivative::Hook(hook), Keeps::NOTHING, input, &mut [], 0);
 }
 
 pub(super) fn record_rule(rule: Rule, inputs: Values, outputs: &mut [Value]) {
+    journal::note(|| Event::Taped);
     push(Derivative::Custom(rule), Keeps::NOTHING, &inputs, outputs, usize::MAX);
 }
 
@@ -186,6 +189,7 @@ impl Drop for OpenSegment {
 
 /// Begins a segment, unless one is open or nothing is being traced.
 pub(super) fn open_segment() -> Option<OpenSegment> {
+    journal::note(|| Event::Taped);
     TAPE.with_borrow_mut(|tape| {
         (is_tracing() && tape.builder.is_none()).then(|| {
             tape.builder = Some(Builder::default());
@@ -250,6 +254,9 @@ impl Trace {
     /// Gives `value` an identity of its own, through which outer traces still reach the one it had.
     fn renew(&mut self, value: &mut Value) {
         let before = Kept::new(value, None);
+        if !before.var.is_traced() {
+            journal::note(|| Event::Renewed(value.clone()));
+        }
         TAPE.with_borrow_mut(|tape| {
             value.var = if before.meta.dtype == DType::Bool { Var::NONE } else { tape.fresh_var() };
             if before.var.is_traced() {

@@ -3,6 +3,7 @@
 mod execute;
 mod fusion;
 mod graph;
+pub(crate) mod journal;
 mod plan;
 
 use std::cell::Cell;
@@ -87,6 +88,7 @@ struct Pending {
     hasher: FxHasher,
     input_bytes: usize,
     is_fallible: bool,
+    journal: Option<Vec<journal::Event>>,
 }
 
 #[derive(Default)]
@@ -121,6 +123,8 @@ impl Recorder {
             self.graph.store(0, Relaxed);
             self.elements.store(0, Relaxed);
             self.is_long.store(false, Relaxed);
+            // The journal would make every result look wanted.
+            pending.journal = None;
             execute::run(std::mem::take(pending), plans)
         })
     }
@@ -186,6 +190,9 @@ pub(crate) fn record(primitive: Arc<dyn Primitive>, inputs: &[Value], metas: Met
         }
         node.primitive.hash_into(&mut pending.hasher);
         pending.is_fallible |= node.primitive.is_fallible();
+        if let Some(journal) = &mut pending.journal {
+            journal.push(journal::Event::applied(node.primitive.clone(), inputs, &outputs));
+        }
         pending.nodes.push(node);
         recorder.elements.store(recorder.elements.load(Relaxed).saturating_add(elements as u64), Relaxed);
 

@@ -9,6 +9,7 @@ use super::epilogue::Epilogue;
 use super::window::{Sliding, taps};
 use super::{composite, stack};
 use crate::autodiff::{Grads, Saved, grads};
+use crate::batching::{Batch, Batched};
 use crate::capture::Graph;
 use crate::check::Tuple;
 use crate::primitive::{Inputs, Metas, Outputs, Primitive, apply, one};
@@ -95,6 +96,15 @@ impl Primitive for Conv {
             Role::Output => "Conv2d",
         }
         .into()
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        let all = Conv { sizes: Convolution { batch: batch.size * self.sizes.batch, ..self.sizes }, ..*self };
+        match self.result {
+            Role::Input => batch.merged(&all, &[0]),
+            Role::Weight => Ok(None),
+            Role::Output => batch.merged(&all, &[1]),
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use rustspore_kernels::softmax;
 use super::composite;
 use super::gather::CheckIndices;
 use crate::autodiff::{self, Grads, Saved, grads};
+use crate::batching::{Batch, Batched};
 use crate::primitive::{Inputs, Metas, Outputs, Primitive, apply, one, unpack};
 use crate::value::Meta;
 use crate::{DType, Result, Tensor, check};
@@ -29,6 +30,10 @@ impl Primitive for CrossEntropy {
         }
         grads([Some(apply(&CrossEntropyGrad, &[dy, &saved.input(0), &saved.input(1)])?)])
     }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.merged(self, &[])
+    }
 }
 
 /// Inputs: the gradient of the losses, the logits and the checked classes.
@@ -43,6 +48,10 @@ impl Primitive for CrossEntropyGrad {
     fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
         let [dy, logits, classes] = unpack(inputs);
         one(softmax::cross_entropy_backward(dy, logits, classes)?)
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.merged(self, &[])
     }
 }
 

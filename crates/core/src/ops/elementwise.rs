@@ -8,6 +8,7 @@ use rustspore_kernels::elementwise::Op;
 
 use super::select;
 use crate::autodiff::{Grad, Grads, Saved};
+use crate::batching::{Batch, Batched};
 use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply, one};
 use crate::value::Meta;
 use crate::{DType, Result, Shape, Tensor, fail};
@@ -82,6 +83,10 @@ impl Primitive for Elementwise {
         };
         let needed = |input| if saved.needs(input) { Ok(gradient(input)?.map(Grad::Whole)) } else { Ok(None) };
         (0..saved.input_count()).map(needed).collect()
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.broadcast(self)
     }
 }
 

@@ -8,6 +8,7 @@ use rustspore_kernels::index;
 
 use super::{composite, named};
 use crate::autodiff::{Grads, Saved, grads};
+use crate::batching::{Batch, Batched};
 use crate::check::Tuple;
 use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply, one, unpack};
 use crate::value::Meta;
@@ -54,6 +55,10 @@ impl Primitive for CheckIndices {
 
     fn is_fallible(&self) -> bool {
         true
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.leading(self, &[])
     }
 }
 
@@ -102,6 +107,14 @@ impl Primitive for Take {
         let zeros = Tensor::zeros(&saved.meta(0).shape, dy.dtype())?;
         grads([Some(zeros.put(self.axis, self.selection, &saved.input(1), dy, true)?)])
     }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        match self.selection {
+            Selection::Slices if self.axis == 0 && batch.is_shared(0) => batch.leading(self, &[0]),
+            Selection::Slices => batch.leading(&Take { axis: self.axis + 1, ..*self }, &[1]),
+            Selection::Elements => batch.leading(&Take { axis: self.axis + 1, ..*self }, &[]),
+        }
+    }
 }
 
 /// [`CheckIndices`] and a [`Take`] of elements in one pass, since the indices are most of what is read.
@@ -128,6 +141,10 @@ impl Primitive for CheckAndTake {
 
     fn is_fallible(&self) -> bool {
         true
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.leading(&CheckAndTake { axis: self.axis + 1, ..self.clone() }, &[])
     }
 }
 
@@ -164,6 +181,11 @@ impl Primitive for Put {
             false => apply(self, &[dy, &positions, &Tensor::scalar(0, dy.dtype()).expanded(shape)?]),
         })?;
         grads([base, None, updates])
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        let put = Put { place: Take { axis: self.place.axis + 1, ..self.place }, ..*self };
+        batch.leading(&put, if self.place.selection == Selection::Slices { &[1] } else { &[] })
     }
 }
 

@@ -7,6 +7,7 @@ use rustspore_kernels::copy;
 
 use super::{composite, named, promote};
 use crate::autodiff::{Grad, Grads, Saved};
+use crate::batching::{Batch, Batched};
 use crate::check::Tuple;
 use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply, one};
 use crate::value::Meta;
@@ -40,6 +41,10 @@ impl Primitive for Concat {
             Ok(saved.if_needed(input, || dy.sliced(self.axis, end - len, len, 1))?.map(Grad::Whole))
         };
         (0..saved.input_count()).map(part).collect()
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.leading(&Concat { axis: self.axis + 1 }, &[])
     }
 }
 

@@ -4,6 +4,7 @@ use rustspore_kernels::layer_norm;
 
 use super::composite;
 use crate::autodiff::{self, Grads, Saved, grads};
+use crate::batching::{Batch, Batched};
 use crate::primitive::{Exact, Inputs, Metas, Outputs, Primitive, apply, apply_many, one, unpack};
 use crate::value::Meta;
 use crate::{DType, Result, Shape, Tensor, check};
@@ -31,6 +32,10 @@ impl Primitive for LayerNorm {
             return saved.through(dy, |inputs| decomposed(&inputs[0], first, &inputs[1], &inputs[2], epsilon.get()));
         }
         grads(apply_many::<3>(&LayerNormGrad { epsilon }, &[dy, &x, &gamma])?.map(Some))
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.leading(self, &[1, 2])
     }
 }
 

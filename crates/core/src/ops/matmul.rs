@@ -7,6 +7,7 @@ use rustspore_kernels::gemm;
 use super::epilogue::Epilogue;
 use super::{composite, named};
 use crate::autodiff::{Grads, Saved, grads};
+use crate::batching::{Batch, Batched};
 use crate::capture::Graph;
 use crate::check::Tuple;
 use crate::primitive::{Inputs, Metas, Outputs, Primitive, apply, one};
@@ -82,6 +83,10 @@ impl Primitive for MatMul {
             let columns = graph.meta(graph.node(at).outputs[0]).shape.len() - 1;
             Epilogue::absorb(graph, at, columns, |epilogue| Arc::new(MatMul { epilogue, ..self.clone() }));
         }
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.broadcast(self)
     }
 }
 

@@ -11,6 +11,7 @@ use super::elementwise::Elementwise;
 use super::window::{Sliding, taps};
 use super::{composite, stack};
 use crate::autodiff::{self, Grads, Saved, grads};
+use crate::batching::{Batch, Batched};
 use crate::capture::{Graph, Node};
 use crate::check::Tuple;
 use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply, one, unpack};
@@ -43,6 +44,10 @@ impl Primitive for MaxPool {
             &[dy, &saved.input(0), &saved.output(0)],
         )?)])
     }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.merged(self, &[])
+    }
 }
 
 /// Inputs: the gradient, and the input and result of the pooling.
@@ -73,6 +78,10 @@ impl Primitive for MaxPoolGrad {
             graph.remove(reader);
             graph.replace(at, Node { primitive, inputs, outputs });
         }
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.merged(self, &[])
     }
 }
 

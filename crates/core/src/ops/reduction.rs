@@ -10,6 +10,7 @@ use rustspore_kernels::reduce::{self, Reduction};
 
 use super::{composite, named, select};
 use crate::autodiff::{Grads, Saved, grads};
+use crate::batching::{Batch, Batched};
 use crate::check::Tuple;
 use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply, one, unpack};
 use crate::value::Meta;
@@ -63,6 +64,10 @@ impl Primitive for Reduce {
     fn name(&self) -> String {
         format!("Reduce{:?}", self.reduction)
     }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.leading(&Reduce { axes: self.axes.iter().map(|axis| axis + 1).collect(), ..*self }, &[])
+    }
 }
 
 /// For each element, the product of the others along `axes`. No division, so zeros are safe at every order.
@@ -99,6 +104,10 @@ impl Primitive for ArgExtreme {
     fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
         let [x] = unpack(inputs);
         one(reduce::arg_extreme(x, self.axis, self.greatest)?)
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.leading(&ArgExtreme { axis: self.axis + 1, ..*self }, &[])
     }
 }
 

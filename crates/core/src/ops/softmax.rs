@@ -4,6 +4,7 @@ use rustspore_kernels::softmax;
 
 use super::composite;
 use crate::autodiff::{self, Grads, Saved, grads};
+use crate::batching::{Batch, Batched};
 use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply, one, unpack};
 use crate::value::Meta;
 use crate::{DType, Result, Tensor, check};
@@ -37,6 +38,10 @@ impl Primitive for Softmax {
             (true, true) => dy.sub(y.exp()?.mul(dy.summed(&[self.axis])?)?)?,
         })])
     }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.leading(&Softmax { axis: self.axis + 1, ..*self }, &[])
+    }
 }
 
 /// Along the last axis. Inputs: the gradient, and the result of the softmax.
@@ -53,6 +58,10 @@ impl Primitive for SoftmaxGrad {
     fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
         let [dy, y] = unpack(inputs);
         one(softmax::backward(dy, y, self.log)?)
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.leading(self, &[])
     }
 }
 

@@ -8,6 +8,7 @@ use rustspore_kernels::unique;
 use super::gather::Selection;
 use super::named;
 use crate::autodiff::{Grads, Saved, grads};
+use crate::batching::{Batch, Batched};
 use crate::check::Tuple;
 use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply_many, unpack};
 use crate::value::Meta;
@@ -41,6 +42,10 @@ impl Primitive for Sort {
     fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
         let (zeros, positions) = (Tensor::zeros(&saved.meta(0).shape, dy.dtype())?, saved.output(1).cast(DType::I64)?);
         grads([Some(zeros.put(self.axis, Selection::Elements, &positions, dy, true)?)])
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.leading(&Sort { axis: self.axis + 1, ..*self }, &[])
     }
 }
 

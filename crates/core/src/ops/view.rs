@@ -9,6 +9,7 @@ use smallvec::smallvec;
 
 use super::named;
 use crate::autodiff::{Grad, Grads, Saved, grads};
+use crate::batching::{Batch, Batched};
 use crate::check::Tuple;
 use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply, apply_values, one, unpack};
 use crate::value::{Meta, Value};
@@ -28,7 +29,7 @@ fn offset_of(input: &Array) -> usize {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Reshape(Shape);
+pub(crate) struct Reshape(pub(crate) Shape);
 
 impl Primitive for Reshape {
     fn infer(&self, inputs: &[&Meta]) -> Metas {
@@ -45,6 +46,10 @@ impl Primitive for Reshape {
 
     fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
         grads([Some(dy.reshaped(&saved.meta(0).shape)?)])
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.leading(&Reshape(batch.shape(&self.0)), &[])
     }
 }
 
@@ -66,6 +71,10 @@ impl Primitive for Permute {
 
     fn vjp(&self, _saved: &Saved, dy: &Tensor) -> Result<Grads> {
         grads([Some(dy.permuted(&inverse(&self.0))?)])
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.leading(&Permute([0].into_iter().chain(self.0.iter().map(|axis| axis + 1)).collect()), &[])
     }
 }
 
@@ -94,6 +103,10 @@ impl Primitive for Broadcast {
 
     fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
         grads([Some(dy.sum_to(&saved.meta(0).shape)?)])
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.broadcast(&Broadcast(batch.shape(&self.0)))
     }
 }
 
@@ -124,6 +137,10 @@ impl Primitive for Slice {
         let start = offset_of(&saved.input(1).array()?);
         Ok(smallvec![Some(Grad::Slice { axis: self.axis, start, step: self.step, values: dy.clone() })])
     }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.leading(&Slice { axis: self.axis + 1, ..*self }, &[1])
+    }
 }
 
 /// Any strided selection from a tensor's elements in row-major order. Inputs: the tensor and the offset.
@@ -134,6 +151,12 @@ pub(crate) struct ReadWindow {
 }
 
 impl ReadWindow {
+    /// The same selection at each position of the batch's first input.
+    fn in_each(&self, batch: &Batch) -> ReadWindow {
+        let strides = [batch.elements(0) as isize].iter().chain(&self.strides).copied().collect();
+        ReadWindow { shape: batch.shape(&self.shape), strides }
+    }
+
     fn new(layout: &Layout) -> ReadWindow {
         ReadWindow { shape: layout.shape.clone(), strides: layout.strides.clone() }
     }
@@ -162,6 +185,10 @@ impl Primitive for ReadWindow {
         let window = self.at(offset_of(&saved.input(1).array()?));
         grads([Some(Tensor::zeros(&saved.meta(0).shape, dy.dtype())?.with_window(&window, dy)?)])
     }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.leading(&self.in_each(batch), &[1])
+    }
 }
 
 /// The tensor with such a selection replaced. Inputs: the tensor, the offset and the new values.
@@ -188,6 +215,10 @@ impl Primitive for WriteWindow {
         let base =
             saved.if_needed(0, || dy.with_window(&window, &Tensor::scalar(0, dy.dtype()).expanded(&window.shape)?))?;
         grads([base, None, values])
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.leading(&WriteWindow(self.0.in_each(batch)), &[1])
     }
 }
 

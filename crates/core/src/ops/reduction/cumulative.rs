@@ -3,6 +3,7 @@
 use rustspore_kernels::reduce;
 
 use crate::autodiff::{Grads, Saved, grads};
+use crate::batching::{Batch, Batched};
 use crate::check::Tuple;
 use crate::ops::{composite, concat, named};
 use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply, one, unpack};
@@ -71,6 +72,10 @@ impl Primitive for Cumulative {
     fn name(&self) -> String {
         let running: String = format!("{:?}", self.running).chars().take_while(|c| c.is_alphabetic()).collect();
         format!("Cumulative{running}")
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.leading(&Cumulative { axis: self.axis + 1, ..*self }, &[])
     }
 }
 

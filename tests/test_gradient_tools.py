@@ -96,6 +96,30 @@ def test_the_classic_step_runs_once_whatever_is_read(given):
     assert net.seen == [type(x)] and held[0] == 3
 
 
+@pytest.mark.parametrize("is_late", [False, True])
+@pytest.mark.parametrize("kind", [lambda x: x, Parameter])
+def test_the_classic_step_calls_the_hook_of_an_input_once(kind, is_late):
+    net, x = Counting().set_grad(), kind(f32([5]))
+    steps = [lambda: x.register_hook(lambda gradient: gradient * 2), lambda: net(x)]
+    for step in steps[:: -1 if is_late else 1]:
+        step()
+    assert values(ms.grad(net)(x)) == [6] and len(net.seen) == 1
+
+
+def test_the_classic_step_calls_hooks_added_after_its_forward_pass():
+    class Keeping(nn.Cell):
+        def construct(self, x):
+            self.inner = x * 3
+            return self.inner * self.inner
+
+    net, x = Keeping().set_grad(), f32([1])
+    output = net(x)
+    output.register_hook(lambda gradient: gradient * 10)
+    output.register_hook(lambda gradient: gradient * 0).remove()
+    net.inner.register_hook(lambda gradient: gradient + 1)
+    assert values(ms.grad(net)(x)) == [(10 * 6 + 1) * 3]
+
+
 def test_the_classic_step_sees_a_write_through_numpy():
     net, array = Counting().set_grad(), np.ones(1, np.float32)
     x = Tensor.from_numpy(array)

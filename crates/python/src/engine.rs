@@ -47,6 +47,15 @@ impl PyRecording {
         })
     }
 
+    /// Passes the gradient of `input` through `function`, if this trace computed it and is not used up.
+    fn add_hook(this: &Bound<'_, Self>, input: &Bound<'_, PyAny>, function: Py<PyAny>) -> PyResult<Py<PyAny>> {
+        call(this.py(), "", || {
+            let input = argument::<Tensor>("register_hook", "input", input)?;
+            let recording = &mut this.borrow_mut().0;
+            Ok(recording.as_mut().map_or(Ok(()), |recording| recording.add_hook(&input, rule(function)))?)
+        })
+    }
+
     /// Uses the recording up, for one whose gradients are Jacobian-vector products.
     fn transposed(this: &Bound<'_, Self>) -> PyResult<Py<PyAny>> {
         call(this.py(), "", || Ok(Self::inner(this, false)?.transposed()?))

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from mindspore._native import engine
 
 if TYPE_CHECKING:
+    from mindspore.common._tracing import KeptCall
     from mindspore.common.tensor import Tensor
+
+# The calls whose tapes have ended, but whose gradients may yet be taken.
+kept_calls: weakref.WeakSet[KeptCall] = weakref.WeakSet()
 
 
 class HookHandle:
@@ -42,9 +47,13 @@ def hooked(gradient: Tensor, hooks: list[HookHandle] | None) -> Tensor:
     return gradient
 
 
+def as_rule(hooks: list[HookHandle]) -> Callable[[Sequence[Tensor]], list[Tensor]]:
+    return lambda gradients: [hooked(gradients[0], hooks)]
+
+
 def attach(tensor: Tensor, hooks: list[HookHandle]) -> bool:
     """Has the tape call whichever `hooks` are left by then. Gives False if `tensor` is not being traced."""
-    return engine.add_hook(tensor, lambda gradients: [hooked(gradients[0], hooks)])
+    return engine.add_hook(tensor, as_rule(hooks))
 
 
 def lasting_hooks(tensor: Tensor) -> list[HookHandle]:
@@ -57,4 +66,8 @@ def lasting_hooks(tensor: Tensor) -> list[HookHandle]:
 def register_hook(self: Tensor, hook: Callable[[Tensor], Tensor | None]) -> HookHandle:
     """Calls `hook` with the whole gradient of this tensor. What it returns, unless None, replaces the gradient."""
     hooks: list[HookHandle] = []
-    return HookHandle(hooks if attach(self, hooks) else lasting_hooks(self), hook)
+    if not attach(self, hooks):
+        hooks = lasting_hooks(self)
+        for call in () if hooks else list(kept_calls):
+            call.attach(self, hooks)
+    return HookHandle(hooks, hook)

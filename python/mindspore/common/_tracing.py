@@ -32,10 +32,10 @@ def main_output(output: Any, has_aux: bool) -> Any:
     return output[0]
 
 
-def _stand_in(given: Tensor, leaf: Tensor, weights: Sequence[Tensor]) -> Tensor:
+def _stand_in(given: Tensor, leaf: Tensor, unhooked: Sequence[Tensor]) -> Tensor:
     """The leaf with the hooks of the argument that it replaces, and as a Parameter if that is one."""
     hooks = getattr(given, "_gradient_hooks", None)
-    if hooks and not any(given is weight for weight in weights):
+    if hooks and not any(given is tensor for tensor in unhooked):
         _hooks.attach(leaf, hooks)
     if not isinstance(given, Parameter):
         return leaf
@@ -52,16 +52,19 @@ def trace(
     positions: Sequence[int],
     weights: Sequence[Tensor],
     has_aux: bool = False,
+    hooks_inputs: bool = True,
 ) -> tuple[Any, Recording, int]:
     """Calls `function`, and gives its output, the recording and the number of tensors that are differentiated.
 
     `positions` count through `args` and then the values of `kwargs`. The recording's targets are `weights`, and
-    then the tensors in the arguments at `positions`.
+    then the tensors in the arguments at `positions`. The hooks of the weights, and without `hooks_inputs` those of
+    the arguments, are left to the caller.
     """
 
     def forward(leaves: tuple[Tensor, ...]) -> tuple[list[Tensor], Any]:
         if leaves:
-            pairs = [(given, _stand_in(given, leaf, weights)) for given, leaf in zip(inputs, leaves, strict=True)]
+            unhooked = weights if hooks_inputs else inputs
+            pairs = [(given, _stand_in(given, leaf, unhooked)) for given, leaf in zip(inputs, leaves, strict=True)]
             twins = [(given, twin, engine.identity(twin)) for given, twin in pairs if isinstance(given, Parameter)]
             values, supply = [*args, *kwargs.values()], (leaf for _, leaf in pairs)
             for position in positions:
@@ -124,13 +127,13 @@ class KeptCall:
         # A Parameter arrives as itself, unless its use as this argument must be told apart from another.
         uses = Counter(map(id, (*weights, *tensors_in(given))))
         own = [at for at in positions if isinstance(given[at], Parameter) and uses[id(given[at])] == 1]
-        own = [at for at in own if not given[at]._gradient_hooks]
         positions = [position for position in positions if position not in own]
         self._input_targets = {at: range(place, place + 1) for place, at in enumerate(own, len(weights))}
         watched = {id(tensor): tensor for tensor in (*weights, *(given[at] for at in own))}
         watched |= {id(tensor): tensor for tensor in tensors_in(given) if isinstance(tensor, Parameter)}
         self._weights = list(watched.values())
-        self.output, self._recording, _ = trace(function, args, kwargs, positions, self._weights)
+        self.output, self._recording, _ = trace(function, args, kwargs, positions, self._weights, hooks_inputs=False)
+        _hooks.kept_calls.add(self)
         end = len(watched)
         for position in positions:
             start, end = end, end + len(tensors_in(given[position]))
@@ -144,6 +147,10 @@ class KeptCall:
         """The output, which the caller is free to write to."""
         output, self.output = self.output, snapshot(self.output)
         return output
+
+    def attach(self, tensor: Tensor, hooks: list[_hooks.HookHandle]) -> None:
+        """Passes the gradient of `tensor` through `hooks`, if this call computed it."""
+        self._recording.add_hook(tensor, _hooks.as_rule(hooks))
 
     def targets_for(
         self, args: Arguments, kwargs: Keywords, positions: Sequence[int], weights: Sequence[Tensor]

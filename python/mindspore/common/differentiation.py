@@ -59,6 +59,15 @@ def _weight_gradients(weights: Sequence[Parameter], gradients: Sequence[Tensor])
     return tuple(results)
 
 
+def _with_input_hooks(
+    gradients: Sequence[Tensor], weights: Sequence[Tensor], inputs: Sequence[Tensor]
+) -> tuple[Tensor, ...]:
+    """The gradients of `weights` and then `inputs`, after the hooks that the inputs have now."""
+    is_weight = {id(weight) for weight in weights}.__contains__
+    pairs = zip(inputs, gradients[len(weights) :], strict=True)
+    return *gradients[: len(weights)], *(hooked(g, None if is_weight(id(x)) else x._gradient_hooks) for x, g in pairs)
+
+
 def _detached_aux(output: Sequence[Any]) -> tuple[Any, ...]:
     """The outputs after the first, as constants to any enclosing gradient."""
     aux = tuple(output[1:])
@@ -145,7 +154,9 @@ class GradientFunction:
             targets = None if engine.is_tracing() else kept.targets_for(args, kwargs, positions, weights)
             if targets is not None:
                 count = len(tensors_in(main_output(kept.output, self._has_aux)))
-                return kept.output, kept.gradients(self._seeds(kept.output, count, sens), targets)
+                gradients = kept.gradients(self._seeds(kept.output, count, sens), targets)
+                given = (*args, *kwargs.values())
+                return kept.output, _with_input_hooks(gradients, weights, tensors_in([given[at] for at in positions]))
             del kept
         output, recording, count = trace(self._fn, args, kwargs, positions, weights, self._has_aux)
         return output, recording.gradients(self._seeds(output, count, sens))

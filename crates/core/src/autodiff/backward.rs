@@ -167,6 +167,15 @@ pub struct Recording {
 }
 
 impl Recording {
+    /// Like [`super::add_hook`], for a tensor that this trace computed. Does nothing for any other.
+    pub fn add_hook(&mut self, tensor: &Tensor, hook: Rule) -> Result<()> {
+        let value = tensor.value()?;
+        if value.var.tape == self.tape {
+            self.entries.push(Arc::new(Entry::hook(hook, &value)));
+        }
+        Ok(())
+    }
+
     /// Narrows the targets to those at `indices`, in that order.
     pub fn select_targets(&mut self, indices: &[usize]) {
         self.targets = indices.iter().map(|&index| self.targets[index].clone()).collect();

@@ -61,6 +61,13 @@ pub(super) struct Entry {
     pub(super) segment: Option<Arc<Segment>>,
 }
 
+impl Entry {
+    pub(super) fn hook(hook: Rule, input: &Value) -> Entry {
+        let inputs = smallvec![Kept::new(input, None)];
+        Entry { derivative: Derivative::Hook(hook), inputs, outputs: SmallVec::new(), segment: None }
+    }
+}
+
 #[derive(Default)]
 struct Tape {
     vars: u32,
@@ -166,9 +173,9 @@ pub(crate) fn record(primitive: Arc<dyn Primitive>, inputs: Values, outputs: &mu
     }
 }
 
-pub(super) fn record_hook(hook: Rule, input: &[Value; 1]) {
+pub(super) fn record_hook(hook: Rule, [input]: &[Value; 1]) {
     journal::note(|| Event::Taped);
-    push(Derivative::Hook(hook), Keeps::NOTHING, input, &mut [], 0);
+    TAPE.with_borrow_mut(|tape| tape.entries.push(Arc::new(Entry::hook(hook, input))));
 }
 
 pub(super) fn record_rule(rule: Rule, inputs: Values, outputs: &mut [Value]) {

@@ -19,6 +19,7 @@ def _listed(curve: str, total_step: int, step_per_epoch: int, rate: float, epoch
     _settings.integer(call, "total_step", total_step, 1)
     _settings.integer(call, "step_per_epoch", step_per_epoch, 1)
     _settings.integer(call, "warmup_epoch" if curve == "warmup" else "decay_epoch", epochs, 1)
+    _settings.number(call, "max_lr" if curve == "cosine" else "learning_rate", rate)
     schedule = (curve, rate, epochs, *settings)
     optimizers.learning_rate_schedule(schedule)
     return list(optimizers.scheduled_rates(schedule, [step // step_per_epoch for step in range(total_step)]))
@@ -52,6 +53,7 @@ def exponential_decay_lr(
     is_stair: bool = False,
 ) -> list[float]:
     """`learning_rate * decay_rate**t`, where `t` is `epoch / decay_epoch`, with `is_stair` rounded down."""
+    _settings.number("exponential_decay_lr", "decay_rate", decay_rate)
     return _listed("exponential", total_step, step_per_epoch, learning_rate, decay_epoch, is_stair, decay_rate)
 
 
@@ -64,6 +66,7 @@ def natural_exp_decay_lr(
     is_stair: bool = False,
 ) -> list[float]:
     """`learning_rate * exp(-decay_rate * epoch)`. With `is_stair`, the epoch moves `decay_epoch` at a time."""
+    _settings.number("natural_exp_decay_lr", "decay_rate", decay_rate)
     return _listed("natural_exp", total_step, step_per_epoch, learning_rate, decay_epoch, is_stair, decay_rate)
 
 
@@ -76,6 +79,7 @@ def inverse_decay_lr(
     is_stair: bool = False,
 ) -> list[float]:
     """`learning_rate / (1 + decay_rate * t)`, where `t` is `epoch / decay_epoch`, with `is_stair` rounded down."""
+    _settings.number("inverse_decay_lr", "decay_rate", decay_rate)
     return _listed("inverse", total_step, step_per_epoch, learning_rate, decay_epoch, is_stair, decay_rate)
 
 
@@ -83,6 +87,7 @@ def cosine_decay_lr(
     min_lr: float, max_lr: float, total_step: int, step_per_epoch: int, decay_epoch: int
 ) -> list[float]:
     """Half a cosine wave from `max_lr` down to `min_lr`, where it stays after `decay_epoch` epochs."""
+    _settings.number("cosine_decay_lr", "min_lr", min_lr)
     return _listed("cosine", total_step, step_per_epoch, max_lr, decay_epoch, False, min_lr)
 
 
@@ -96,6 +101,8 @@ def polynomial_decay_lr(
     update_decay_epoch: bool = False,
 ) -> list[float]:
     """Falls as `(1 - epoch / decay_epoch)**power` to its end. `update_decay_epoch` then lengthens the period."""
+    _settings.number("polynomial_decay_lr", "end_learning_rate", end_learning_rate)
+    _settings.number("polynomial_decay_lr", "power", power)
     curve = (end_learning_rate, power, update_decay_epoch)
     return _listed("polynomial", total_step, step_per_epoch, learning_rate, decay_epoch, False, *curve)
 

@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import mindspore as ms
-from mindspore import Tensor, nn, ops
+from mindspore import Tensor, mint, nn, ops
 from mindspore._native import engine
 from mindspore.common import initializer as init
 
@@ -290,3 +290,57 @@ def test_candidates_come_as_often_as_expected():
     np.testing.assert_allclose(expected.asnumpy()[0], 9000 * np.log([2, 3 / 2, 4 / 3]) / np.log(4), rtol=1e-6)
     np.testing.assert_allclose(np.bincount(drawn.asnumpy()), expected.asnumpy()[0], rtol=0.1)
     assert sorted(ops.uniform_candidate_sampler(true, 3, 2, True, 5, 0, True)[0].tolist()) == [3, 4]
+
+
+WEIGHTS = [0.1, 0.0, 0.6, 0.3]
+
+
+@pytest.mark.parametrize(
+    ("draw", "distribution"),
+    [
+        (lambda: ops.rand_like(ops.zeros(N)), stats.uniform),
+        (lambda: ops.UniformReal()((N,)), stats.uniform),
+        (lambda: ops.randn_like(ops.zeros(N)), stats.norm),
+        (lambda: ops.standard_normal((N,)), stats.norm),
+        (lambda: ops.standard_laplace((N,)), stats.laplace),
+        (lambda: ops.StandardLaplace()((N,)), stats.laplace),
+        (lambda: ops.Gamma()((N,), Tensor(2.5), Tensor(3.0)), stats.gamma(2.5, scale=3)),
+        (lambda: ops.RandomGamma()(Tensor([N]), Tensor(0.7)), stats.gamma(0.7)),
+    ],
+)
+def test_each_spelling_follows_its_distribution(draw, distribution):
+    assert_follows(draw(), distribution)
+
+
+@pytest.mark.parametrize(
+    ("draw", "probabilities"),
+    [
+        (lambda: ops.Bernoulli()(ops.zeros(N, ms.int32), 0.2), [0.8, 0.2]),
+        (lambda: ops.randint_like(ops.zeros(N, ms.int32), 1, 3), [0, 0.5, 0.5]),
+        (lambda: ops.UniformInt()((N,), Tensor(1), Tensor(3)), [0, 0.5, 0.5]),
+        (lambda: ops.Multinomial()(Tensor(WEIGHTS), N), WEIGHTS),
+        (lambda: ops.MultinomialWithReplacement(N, True)(Tensor(WEIGHTS), Tensor(1), Tensor(2)), WEIGHTS),
+        (lambda: Tensor([WEIGHTS]).log().random_categorical(N), WEIGHTS),
+        (lambda: ops.RandomPoisson()(Tensor([N]), Tensor(2.0)).clamp(0, 1), [np.exp(-2), 1 - np.exp(-2)]),
+        (lambda: mint.nn.functional.dropout(ops.ones(N), 0.75).int(), [0.75, 0, 0, 0, 0.25]),
+        (lambda: mint.nn.functional.dropout2d(ops.ones((1, N, 1, 1)), 0.5).int(), [0.5, 0, 0.5]),
+        (lambda: ops.dropout3d(ops.ones((1, N, 1, 1, 1)), 0.5).int(), [0.5, 0, 0.5]),
+        (lambda: ops.Dropout3D(0.25)(ops.ones((1, N, 1, 1, 1)))[0].int(), [0.75, 0, 0, 0, 0.25]),
+    ],
+)
+def test_each_spelling_has_its_probabilities(draw, probabilities):
+    assert_counts(draw().asnumpy(), probabilities)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda: ops.RandomShuffle()(ops.arange(50)),
+        lambda: ops.RandpermV2(3)(50),
+        lambda: ops.Randperm(60)(Tensor([50]))[:50],
+        lambda: ops.RandomChoiceWithMask(50)(ops.arange(70) < 50)[0][:, 0],
+    ],
+)
+def test_each_spelling_gives_a_permutation(draw):
+    order = draw().tolist()
+    assert order != sorted(order) == list(range(50))

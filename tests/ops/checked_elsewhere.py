@@ -15,6 +15,7 @@ CHECKED_ELSEWHERE = [
     "tensor/test_rare_methods.py",
     # Random draws.
     "nn/test_random.py",
+    "nn/test_neural_operators.py",
     # Results that are not tensors, and random methods.
     "ops/test_beyond_records.py",
 ]

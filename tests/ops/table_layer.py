@@ -1,8 +1,10 @@
 import numpy as np
-from op_cases import Call, OpCase, Raises, randint, randn
+from op_cases import FLOATS, Call, OpCase, Raises, randint, randn
 
-from mindspore import nn, ops
+import mindspore as ms
+from mindspore import mint, nn, ops
 
+F = mint.nn.functional
 IMAGES, LINES = randn(3, 4, 7, 6), randn(3, 4, 9)
 IDS = np.array([[1, 0, 1], [4, 1, 2]])
 
@@ -36,6 +38,12 @@ def conv_cell(cls):
         return cls(x.shape[1], len(weight), weight.shape[2:], *settings, True, weight, bias)(x)
 
     return run
+
+
+def mint_conv(function):
+    return lambda x, w, b, stride, mode, sides, *rest: function(
+        x, w, b, stride, sides if mode == "pad" else mode, *rest
+    )
 
 
 def conv_operator(x, weight, bias, stride, mode, sides, dilation, groups):
@@ -84,6 +92,23 @@ def layer_norm_cell(x, shape, gamma, beta):
     return nn.LayerNorm(shape, -len(shape), -len(shape), gamma, beta, 1e-5)(x)
 
 
+def batch_norm(x, mean, variance, gamma, beta, training):
+    last = x.swapaxes(1, -1)
+    normal = (
+        standardised(last, tuple(range(x.ndim - 1)), 1e-5) if training else (last - mean) / np.sqrt(variance + 1e-5)
+    )
+    return (normal * gamma + beta).swapaxes(1, -1)
+
+
+def with_own_statistics(function):
+    """Training writes to the running statistics."""
+    return lambda x, mean, variance, *rest: function(x, mean.to(x.dtype).copy(), variance.to(x.dtype).copy(), *rest)
+
+
+def batch_norm_operator(x, mean, variance, gamma, beta, training):
+    return ops.BatchNorm(training)(x, gamma, beta, mean, variance)[0]
+
+
 def clipped(tensors, limit, order=2.0, slack=0.0):
     norm = np.linalg.norm(np.concatenate([x.ravel() for x in tensors]), order)
     return [x * np.minimum(limit / (norm + slack), 1) for x in tensors]
@@ -95,19 +120,20 @@ def configured(cls):
 
 POOLS = [Call(IMAGES, 2, 2, "valid"), Call(IMAGES, 3, 2, "same"), Call(IMAGES, 2, 1, "same")]
 PADDED_POOLS = [Call(IMAGES, 3, 2, 1), Call(IMAGES, 2, 1, 0)]
+STATISTICS = np.array([0, 1, -0.5, 2], np.float32), np.array([1, 0.5, 2, 4], np.float32)
 GRADIENTS = [randn(3, 2), randn(5), randn()]
 
 CASES = [
     OpCase(
         "dense",
-        [ops.dense, ops.Dense(), lambda x, w, b: nn.Dense(w.shape[1], w.shape[0], w, b)(x)],
+        [ops.dense, ops.Dense(), F.linear, lambda x, w, b: nn.Dense(w.shape[1], w.shape[0], w, b)(x)],
         lambda x, w, b: x @ w.T + b,
         [Call(randn(3, 4), randn(5, 4), randn(5)), Call(LINES, randn(2, 9), randn(2))],
         errors=[Raises(ValueError, "got shapes (3, 4) and (5, 3)", Call(randn(3, 4), randn(5, 3)))],
     ),
     OpCase(
         "conv2d",
-        [ops.conv2d, conv_cell(nn.Conv2d), conv_operator, conv_nhwc],
+        [ops.conv2d, conv_cell(nn.Conv2d), conv_operator, conv_nhwc, mint_conv(F.conv2d)],
         conv2d,
         [
             Call(IMAGES, randn(6, 4, 3, 2), randn(6), (1, 1), "valid", (0, 0, 0, 0), (1, 1), 1),
@@ -123,7 +149,7 @@ CASES = [
     ),
     OpCase(
         "conv1d",
-        [ops.conv1d, conv_cell(nn.Conv1d)],
+        [ops.conv1d, conv_cell(nn.Conv1d), mint_conv(F.conv1d)],
         conv1d,
         [
             Call(LINES, randn(6, 4, 3), randn(6), 2, "pad", 1, 1, 1),
@@ -146,14 +172,24 @@ CASES = [
     ),
     OpCase(
         "max_pool2d",
-        [ops.max_pool2d, lambda x, kernel, stride, padding: nn.MaxPool2d(kernel, stride, "pad", padding)(x)],
+        [
+            ops.max_pool2d,
+            F.max_pool2d,
+            configured(mint.nn.MaxPool2d),
+            lambda x, *settings: ops.MaxPoolWithArgmaxV2(*settings)(x)[0],
+            lambda x, kernel, stride, padding: nn.MaxPool2d(kernel, stride, "pad", padding)(x),
+        ],
         lambda x, kernel, stride, padding: pooled(np.max, x, kernel, stride, "pad", padding, -np.inf),
         PADDED_POOLS,
         errors=[Raises(ValueError, "'input' must have 3 or 4 axes, got shape (4, 4)", Call(randn(4, 4), 2))],
     ),
     OpCase(
         "avg_pool2d",
-        [ops.avg_pool2d, lambda x, kernel, stride, padding: nn.AvgPool2d(kernel, stride, "pad", padding)(x)],
+        [
+            ops.avg_pool2d,
+            F.avg_pool2d,
+            lambda x, kernel, stride, padding: nn.AvgPool2d(kernel, stride, "pad", padding)(x),
+        ],
         lambda x, kernel, stride, padding: pooled(np.mean, x, kernel, stride, "pad", padding, 0),
         PADDED_POOLS,
     ),
@@ -165,7 +201,12 @@ CASES = [
     ),
     OpCase(
         "avg_pool1d",
-        [ops.avg_pool1d, lambda x, kernel, stride, padding: nn.AvgPool1d(kernel, stride, "pad", padding)(x)],
+        [
+            ops.avg_pool1d,
+            F.avg_pool1d,
+            configured(mint.nn.AvgPool1d),
+            lambda x, kernel, stride, padding: nn.AvgPool1d(kernel, stride, "pad", padding)(x),
+        ],
         lambda *args: pooled_lines(np.mean, *args, 0),
         [Call(LINES, 3, 2, 1)],
     ),
@@ -177,7 +218,7 @@ CASES = [
     ),
     OpCase(
         "adaptive_avg_pool1d",
-        [ops.adaptive_avg_pool1d, configured(nn.AdaptiveAvgPool1d)],
+        [ops.adaptive_avg_pool1d, F.adaptive_avg_pool1d, configured(nn.AdaptiveAvgPool1d)],
         adaptive,
         [Call(LINES, size) for size in (4, 3, 1)],
     ),
@@ -187,6 +228,30 @@ CASES = [
         lambda x, shape, gamma, beta: standardised(x, tuple(range(-len(shape), 0)), 1e-5) * gamma + beta,
         [Call(LINES, (9,), randn(9), randn(9, seed=1)), Call(IMAGES, (7, 6), randn(7, 6), randn(7, 6, seed=1))],
         errors=[Raises(ValueError, "must be the end of the input's shape (3, 4, 9), got (4,)", Call(LINES, (4,)))],
+    ),
+    OpCase(
+        "LayerNorm",
+        [ops.LayerNorm(2, 2, 1e-5)],
+        lambda x, g, b: (standardised(x, 2, 1e-5) * g + b, x.mean(2, keepdims=True), x.var(2, keepdims=True)),
+        [Call(LINES, randn(9), randn(9, seed=1))],
+        FLOATS[:2],
+        skip={"gradient": "as in MindSpore, the statistics have none"},
+    ),
+    OpCase(
+        "batch_norm",
+        list(map(with_own_statistics, [ops.batch_norm, F.batch_norm, batch_norm_operator])),
+        batch_norm,
+        [Call(IMAGES, *STATISTICS, randn(4), randn(4, seed=1), training) for training in (False, True)],
+    ),
+    OpCase("bias_add", [ops.bias_add], lambda x, bias: x + bias[:, None], [Call(LINES, randn(4))]),
+    OpCase(
+        "mint_one_hot", [F.one_hot], lambda ids, count=5: np.eye(count)[ids], [Call(IDS, 6), Call(IDS)], result=ms.int64
+    ),
+    OpCase(
+        "mint_pad",
+        [F.pad],
+        lambda x, widths, mode: np.pad(x, [(0, 0), (0, 0), widths], {"replicate": "edge"}.get(mode, mode)),
+        [Call(LINES, (2, 1), mode) for mode in ("constant", "reflect", "replicate")],
     ),
     OpCase(
         "group_norm",

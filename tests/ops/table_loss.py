@@ -2,8 +2,9 @@ import numpy as np
 from op_cases import Call, OpCase, Raises, randint, randn, uniform
 from scipy import special
 
-from mindspore import nn, ops
+from mindspore import mint, nn, ops
 
+F = mint.nn.functional
 X, Y = 2 * randn(4, 3), randn(4, 3, seed=1)
 P, Q = uniform(0.05, 0.95, 4, 3), uniform(0.05, 0.95, 4, 3, seed=1)
 LABELS, WEIGHT = np.array([2, 0, 1, 2], np.int32), uniform(0.5, 2, 3)
@@ -85,7 +86,7 @@ CASES = [
     OpCase("huber_loss", [ops.huber_loss, configured(nn.HuberLoss)], huber, each_reduction(X, Y, delta=0.7)),
     OpCase(
         "smooth_l1_loss",
-        [ops.smooth_l1_loss, configured(nn.SmoothL1Loss), configured(ops.SmoothL1Loss)],
+        [ops.smooth_l1_loss, configured(nn.SmoothL1Loss), configured(ops.SmoothL1Loss), F.smooth_l1_loss],
         lambda x, y, reduction, beta: huber(x, y, reduction, beta) / beta,
         each_reduction(X, Y, beta=1.5),
         errors=[Raises(ValueError, "'target' must have shape (4, 3), got (3,)", Call(X, Y[0]))],
@@ -107,7 +108,11 @@ CASES = [
     OpCase("nll_loss", [ops.nll_loss], nll, LABELLED + SMOOTHED, errors=BAD_LABELS, skip=NO_INFINITIES),
     OpCase(
         "NLLLoss",
-        [configured(nn.NLLLoss), lambda x, y, weight=None, **settings: ops.NLLLoss(**settings)(x, y, weight)[0]],
+        [
+            configured(nn.NLLLoss),
+            F.nll_loss,
+            lambda x, y, weight=None, **settings: ops.NLLLoss(**settings)(x, y, weight)[0],
+        ],
         nll,
         LABELLED,
         skip=NO_INFINITIES,
@@ -141,6 +146,7 @@ CASES = [
         "binary_cross_entropy",
         [
             ops.binary_cross_entropy,
+            F.binary_cross_entropy,
             configured(nn.BCELoss),
             lambda x, y, reduction, weight=None: ops.BinaryCrossEntropy(reduction)(x, y, weight),
         ],
@@ -152,6 +158,7 @@ CASES = [
         "binary_cross_entropy_with_logits",
         [
             ops.binary_cross_entropy_with_logits,
+            F.binary_cross_entropy_with_logits,
             configured(nn.BCEWithLogitsLoss),
             lambda x, y, reduction, **weights: ops.BCEWithLogitsLoss(reduction)(x, y, **weights),
         ],

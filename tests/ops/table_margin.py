@@ -6,7 +6,7 @@ import numpy as np
 from op_cases import Call, OpCase, Raises, randn, uniform
 from scipy import special, stats
 
-from mindspore import mint, nn, ops
+from mindspore import Tensor, mint, nn, ops
 
 A, B, C = (randn(4, 5, seed=seed) for seed in range(3))
 SIGNS = np.sign(C).astype(np.int64)
@@ -81,16 +81,22 @@ CASES = [
         cosine_embedding,
         Call(A, B, np.array([1, -1, -1, 1])),
     ),
-    case("triplet_margin_loss", [ops.triplet_margin_loss], triplet, Call(A, B, C), Call(A, B, C, swap=True)),
+    case(
+        "triplet_margin_loss",
+        [ops.triplet_margin_loss, lambda *data, swap=False: ops.TripletMarginLoss(swap=swap)(*data, Tensor(1.0))],
+        triplet,
+        Call(A, B, C),
+        Call(A, B, C, swap=True),
+    ),
     case(
         "multi_margin_loss",
-        [ops.multi_margin_loss, nn.MultiMarginLoss()],
+        [ops.multi_margin_loss, nn.MultiMarginLoss(), ops.MultiMarginLoss()],
         lambda x, y: multilabel_margin(x, y[:, None]),
         Call(A, np.array([0, 4, 2, 2])),
     ),
     case(
         "multilabel_margin_loss",
-        [ops.multilabel_margin_loss, nn.MultilabelMarginLoss()],
+        [ops.multilabel_margin_loss, nn.MultilabelMarginLoss(), lambda x, y: ops.MultilabelMarginLoss()(x, y)[0]],
         multilabel_margin,
         Call(A, np.array([[3, 0, -1, 1, 0], [-1] * 5, [4, 4, 1, -1, 0], [0, 1, 2, 3, 4]])),
     ),
@@ -116,7 +122,11 @@ CASES = [
     case("normalize", [mint.nn.functional.normalize], lambda x, p: x / np.linalg.norm(x, p, 1, True), Call(A, 3)),
     case(
         "ctc_loss",
-        [lambda *call: ops.ctc_loss(*call)[0], nn.CTCLoss()],
+        [
+            lambda *call: ops.ctc_loss(*call)[0],
+            nn.CTCLoss(),
+            lambda *call: (ops.CTCLossV2()(*call)[0] / Tensor(call[3]).clamp(1)).mean(),
+        ],
         ctc,
         Call(randn(4, 3, 3), np.array([[1, 1], [2, 1], [0, 0]]), (4, 3, 2), (2, 2, 0)),
         skip={**FINITE, "second_gradient": "it is refused"},

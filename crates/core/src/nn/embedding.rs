@@ -1,7 +1,7 @@
 //! Looking rows up in a table.
 
 use crate::ops::gather::CheckIndices;
-use crate::ops::{composite, div, select};
+use crate::ops::{Combine, composite, div, select};
 use crate::{DType, Result, Tensor, check, ensure};
 
 /// The options of [`embedding`].
@@ -50,4 +50,47 @@ pub fn embedding(ids: &Tensor, table: &Tensor, lookup: Lookup) -> Result<Tensor>
 /// `values`, whose gradient goes to `source` instead.
 fn with_gradient_of(values: &Tensor, source: &Tensor) -> Result<Tensor> {
     values.add(source.sub(source.detach()?)?)
+}
+
+/// How [`pool_fields`] merges the vectors of a field.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FieldPooling {
+    Sum,
+    /// The sum, over that of the weights' magnitudes.
+    Mean,
+    Max,
+}
+
+/// Merges `vectors` (batch, length, width), times their `weights`, into the `count` fields that `fields` assigns them
+/// to. A vector of weight zero is padding, and a field with nothing else is zero.
+pub fn pool_fields(
+    vectors: &Tensor,
+    weights: &Tensor,
+    fields: &Tensor,
+    count: usize,
+    how: FieldPooling,
+) -> Result<Tensor> {
+    super::activation::widened("pool_fields", vectors, |x| {
+        check::rank("the vectors", x, 3)?;
+        let (batch, width) = (x.shape()[0], x.shape()[2]);
+        check::has_shape("input_values", weights, &x.shape()[..2])?;
+        check::has_shape("field_ids", fields, &x.shape()[..2])?;
+        check::shape(&[batch, count, width])?;
+        let range = CheckIndices { from_end: false, ..CheckIndices::new("pool_fields", "field_ids", count) };
+        let ids = Tensor::iota(batch)?.unsqueeze(1)?.mul_add(count, range.positions(fields)?)?;
+        let merge = |x: &Tensor, ids: &Tensor, how: Combine| {
+            let merged = x.reduce_segments(ids, (batch * count).max(1), how)?;
+            merged.sliced(0, 0, batch * count, 1)?.reshaped(&[batch, count, x.shape()[2]])
+        };
+        let weights = weights.cast(x.dtype())?.unsqueeze(2)?;
+        let (terms, totals) = (x.mul(&weights)?, merge(&weights.abs()?, &ids, Combine::Add)?);
+        match how {
+            FieldPooling::Sum => merge(&terms, &ids, Combine::Add),
+            FieldPooling::Mean => merge(&terms, &ids, Combine::Add)?.div(select(&totals.eq(0)?, 1, &totals)?),
+            FieldPooling::Max => {
+                let greatest = merge(&terms, &select(&weights.at(2, 0)?.eq(0)?, -1, ids)?, Combine::Max)?;
+                select(&totals.eq(0)?, 0, greatest)
+            }
+        }
+    })
 }

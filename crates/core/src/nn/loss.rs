@@ -365,11 +365,14 @@ pub fn poisson_nll_loss(
     })
 }
 
+/// [`dice_loss`] with sums over `axes`.
+pub(super) fn dice(x: &Tensor, target: &Tensor, axes: &[isize], smooth: f64) -> Result<Tensor> {
+    let target = matching(target, x)?;
+    let sizes = x.mul_add(x, target.square()?)?.sum(axes, false)?.add(smooth)?;
+    x.mul(target)?.sum(axes, false)?.div(sizes)?.mul_add(-2, 1)
+}
+
 /// One minus the Dice coefficient, `2 * sum(input * target) / (sum(input ** 2) + sum(target ** 2) + smooth)`.
 pub fn dice_loss(input: &Tensor, target: &Tensor, smooth: f64) -> Result<Tensor> {
-    widened("dice_loss", input, |x| {
-        let target = matching(target, x)?;
-        let sizes = x.mul_add(x, target.square()?)?.sum(&[], false)?.add(smooth)?;
-        x.mul(target)?.sum(&[], false)?.div(sizes)?.mul_add(-2, 1)
-    })
+    widened("dice_loss", input, |x| dice(x, target, &[], smooth))
 }

@@ -86,11 +86,29 @@ pub fn triplet_margin_loss(
         let (wide, axis) = (dtype.computed_as(), isize::from(anchor.rank() > 1));
         let distance =
             |a: &Tensor, b: &Tensor| a.cast(wide)?.sub(b.cast(wide)?)?.add(epsilon)?.vector_norm(order, &[axis], false);
-        let mut far = distance(anchor, negative)?;
-        if swap {
-            far = far.minimum(distance(positive, negative)?)?;
-        }
-        reduction.apply(&distance(anchor, positive)?.sub(far)?.add(margin)?.relu()?)?.cast(dtype)
+        let swapped = swap.then(|| distance(positive, negative)).transpose()?;
+        triplet_distance_loss(
+            &distance(anchor, positive)?,
+            &distance(anchor, negative)?,
+            swapped.as_ref(),
+            margin,
+            reduction,
+        )?
+        .cast(dtype)
+    })
+}
+
+/// By how much the distance `near` is not `margin` less than `far`, or than `swapped` where that is less still.
+pub fn triplet_distance_loss(
+    near: &Tensor,
+    far: &Tensor,
+    swapped: Option<&Tensor>,
+    margin: Operand,
+    reduction: Reduction,
+) -> Result<Tensor> {
+    composite("triplet_margin_loss", || {
+        let far = swapped.map_or_else(|| Ok(far.clone()), |swapped| far.minimum(swapped))?;
+        reduction.apply(&near.sub(far)?.add(margin)?.relu()?)
     })
 }
 

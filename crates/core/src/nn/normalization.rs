@@ -3,8 +3,8 @@
 use super::activation::widened;
 use super::layer::{channels, per_channel};
 use crate::check::Tuple;
-use crate::ops::{self, Divisor, Padding, Sliding, composite};
-use crate::{Result, Tensor, check, ensure};
+use crate::ops::{self, Divisor, Padding, Sliding, composite, select};
+use crate::{DType, Operand, Result, Tensor, check, ensure};
 
 /// [`ops::layer_norm`] over the last axes, which must have `shape`. So must `gamma` and `beta`, if given.
 pub fn layer_norm(
@@ -149,5 +149,26 @@ pub fn local_response_norm(input: &Tensor, radius: usize, bias: f64, alpha: f64,
         let sliding = Sliding { padding: Padding::Explicit([[radius; 2], [0; 2]]), ..Sliding::default() };
         let sums = ops::avg_pool2d(&squares, [2 * radius + 1, 1], &sliding, Divisor::Fixed(1))?;
         x.mul(sums.reshaped(shape)?.mul_add(alpha, bias)?.pow(-beta)?)
+    })
+}
+
+/// `input`, scaled down wherever its Euclidean norm over `axes` exceeds `limit`, in at least single precision.
+pub fn limit_norm(input: &Tensor, limit: Operand, axes: &[isize]) -> Result<Tensor> {
+    composite("clip_by_norm", || {
+        check::floating("x", input)?;
+        let x = input.cast(input.dtype().computed_as())?;
+        let (limit, norms) = (limit.into_dtype(x.dtype())?, x.vector_norm(2.0, axes, true)?);
+        check::broadcasts_to("clip_norm", &limit, x.shape())?;
+        let exceeds = norms.gt(&limit)?;
+        x.mul(select(&exceeds, limit.div(select(&exceeds, norms, 1)?)?, 1)?)
+    })
+}
+
+/// `scale` times the sum of the magnitudes of `weights`, in at least single precision.
+pub fn l1_penalty(weights: &Tensor, scale: f64) -> Result<Tensor> {
+    composite("l1_penalty", || {
+        let dtype = weights.dtype();
+        ensure!(dtype.is_float() || dtype.is_integer(), Type, "'weights' must hold real numbers, got {dtype}");
+        weights.cast(if dtype == DType::F64 { dtype } else { DType::F32 })?.abs()?.sum(&[], false)?.mul(scale)
     })
 }

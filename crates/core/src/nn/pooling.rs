@@ -1,7 +1,9 @@
 //! Pooling that is built on the two-dimensional kernels or on gathers, and its inverse.
 
+use std::ops::Range;
+
 use super::activation::widened;
-use super::layer::first_spatial;
+use super::layer::{first_spatial, per_channel};
 use crate::check::Tuple;
 use crate::ops::gather::{CheckIndices, Selection};
 use crate::ops::{self, Divisor, Sliding, composite, select};
@@ -85,6 +87,26 @@ fn adapted(input: &Tensor, sizes: &[Option<usize>]) -> Result<(Shape, usize)> {
     Ok((shape, first))
 }
 
+/// `x` with `axis` as two: the `windows`, and the elements of each. A shorter window repeats its last one.
+pub(super) fn windows_of(x: &Tensor, axis: usize, windows: &[Range<usize>]) -> Result<Tensor> {
+    let width = windows.iter().map(Range::len).max().unwrap_or(0);
+    let positions = Array::from_fn(&[windows.len(), width], |i| {
+        let window = &windows[i / width];
+        (window.start + i % width).min(window.end - 1) as i64
+    })?;
+    x.taken(axis, &Tensor::from_array(positions)?)
+}
+
+/// The mean of each of the `windows` along `axis`.
+pub(super) fn window_means(x: &Tensor, axis: usize, windows: &[Range<usize>]) -> Result<Tensor> {
+    let (elements, inner) = (windows_of(x, axis, windows)?, [axis as isize + 1]);
+    let rank = elements.rank() - axis;
+    let lens = Tensor::from_array(Array::from_fn(&[windows.len()], |i| windows[i].len() as i64)?)?;
+    let lens = per_channel(&lens, rank + 1)?;
+    let counts = per_channel(&Tensor::iota(elements.shape()[axis + 1])?, rank)?.lt(&lens)?;
+    select(&counts, elements, 0)?.sum(&inner, true)?.div(lens.cast(x.dtype())?)?.squeeze(&inner)
+}
+
 /// `count` windows that cover `len` positions.
 #[derive(Clone, Copy)]
 struct Cover {
@@ -93,34 +115,29 @@ struct Cover {
 }
 
 impl Cover {
-    fn window(self, index: usize) -> std::ops::Range<usize> {
-        let [start, end] = [index, index + 1].map(|index| index as u128 * self.len as u128);
-        (start / self.count as u128) as usize..end.div_ceil(self.count as u128) as usize
+    fn windows(self) -> Result<Vec<Range<usize>>> {
+        const LIMIT: usize = 1 << 24;
+        ensure!(self.count <= LIMIT, Value, "'output_size' must be at most {LIMIT}, got {}", self.count);
+        let window = |index: usize| {
+            let [start, end] = [index, index + 1].map(|index| index as u128 * self.len as u128);
+            (start / self.count as u128) as usize..end.div_ceil(self.count as u128) as usize
+        };
+        Ok((0..self.count).map(window).collect())
     }
 
-    /// `x` with `axis` as two: the windows, and the elements of each. A shorter window repeats its last one.
+    /// [`windows_of`], as a view if they are all alike.
     fn split(self, x: &Tensor, axis: usize) -> Result<Tensor> {
-        let (shape, width) = (x.shape(), self.len.div_ceil(self.count) + 1);
-        if self.len.is_multiple_of(self.count) {
-            return x.reshaped(&[&shape[..axis], &[self.count, width - 1], &shape[axis + 1..]].concat());
+        if !self.len.is_multiple_of(self.count) {
+            return windows_of(x, axis, &self.windows()?);
         }
-        let positions = Array::from_fn(&[self.count, width], |i| {
-            let window = self.window(i / width);
-            (window.start + i % width).min(window.end - 1) as i64
-        })?;
-        x.taken(axis, &Tensor::from_array(positions)?)
+        x.reshaped(&[&x.shape()[..axis], &[self.count, self.len / self.count], &x.shape()[axis + 1..]].concat())
     }
 
     fn means(self, x: &Tensor, axis: usize) -> Result<Tensor> {
-        let (windows, inner) = (self.split(x, axis)?, [axis as isize + 1]);
-        if self.len.is_multiple_of(self.count) {
-            return windows.mean(&inner, false);
+        match self.len.is_multiple_of(self.count) {
+            true => self.split(x, axis)?.mean(&[axis as isize + 1], false),
+            false => window_means(x, axis, &self.windows()?),
         }
-        let rank = windows.rank() - axis;
-        let lens = Tensor::from_array(Array::from_fn(&[self.count], |i| self.window(i).len() as i64)?)?;
-        let lens = super::layer::per_channel(&lens, rank + 1)?;
-        let counts = super::layer::per_channel(&Tensor::iota(windows.shape()[axis + 1])?, rank)?.lt(&lens)?;
-        select(&counts, windows, 0)?.sum(&inner, true)?.div(lens.cast(x.dtype())?)?.squeeze(&inner)
     }
 }
 

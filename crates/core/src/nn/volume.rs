@@ -142,3 +142,14 @@ pub fn avg_pool3d(
         stages.restore(&ops::avg_pool2d(&stages.rows(&planes)?, [taps, 1], &sliding.depth, rest)?, &planes)
     })
 }
+
+/// What each window sees of a volume, along the channels: tap by tap, and within a tap channel by channel.
+pub fn volume_patches(input: &Tensor, [taps, rows, columns]: [usize; 3], sliding: &Sliding3d) -> Result<Tensor> {
+    composite("volume_patches", || {
+        let [batch, channels, depth, height, width] = five("input", input)?;
+        let [deep, _] = sliding.depth.over_shape(&[batch, channels, depth, 1], [taps, 1])?;
+        let [down, across] = sliding.plane.over_shape(&[batch, channels, height, width], [rows, columns])?;
+        let patches = input.unfolded(4, &across)?.unfolded(3, &down)?.unfolded(2, &deep)?;
+        patches.permuted(&[0, 2, 4, 6, 1, 3, 5, 7])?.flatten(1, 4)
+    })
+}

@@ -190,6 +190,48 @@ pub fn crop_and_resize(
     })
 }
 
+/// What the windows of [`deformable_conv2d`] see: (batch, channels, kernel rows, kernel columns, rows, columns).
+fn deformed(x: &Tensor, offsets: &Tensor, kernel: [usize; 2], sliding: &Sliding, shares: usize) -> Result<Tensor> {
+    check::rank("x", x, 4)?;
+    let (batch, channels) = (x.shape()[0], x.shape()[1]);
+    ensure!(
+        (1..=channels).contains(&shares) && channels.is_multiple_of(shares),
+        Value,
+        "'deformable_groups' must divide the {channels} channels, got {shares}"
+    );
+    let window = sliding.over_shape(x.shape(), kernel)?;
+    let (count, [rows, columns]) = (kernel[0] * kernel[1], window.map(|slide| slide.output));
+    check::has_shape("offsets", offsets, &[batch, (3 * count).saturating_mul(shares), rows, columns])?;
+    let offsets = offsets.cast(x.dtype())?.reshaped(&[batch, 3, shares, kernel[0], kernel[1], rows, columns])?;
+    let taps = |axis: usize| {
+        let (slide, mut shape) = (window[axis], [1; 4]);
+        (shape[axis], shape[2 + axis]) = (slide.kernel, slide.output);
+        let places = Array::from_fn(&shape, |i| {
+            (i / slide.output * slide.dilation + i % slide.output * slide.stride) as f64 - slide.before as f64
+        })?;
+        let at = offsets.at(1, 1 - axis)?.add(Tensor::from_array(places)?.cast(x.dtype())?)?;
+        Line { len: slide.input, border: Border::Zeros, corners: true }.taps(&at, Interpolation::Linear)
+    };
+    let images =
+        x.reshaped(&[batch * shares, channels / shares, window[0].input, window[1].input])?.movedim(&[1], &[-1])?;
+    let samples = Tensor::iota(batch * shares)?.reshaped(&[batch, shares, 1, 1, 1, 1])?;
+    let seen = sampled(&images, &samples, &[taps(0)?, taps(1)?])?.mul(offsets.at(1, 2)?.unsqueeze(-1)?)?;
+    seen.movedim(&[-1], &[2])?.flatten(1, 2)
+}
+
+/// The windows of [`deformable_conv2d`], laid side by side as an image.
+pub fn deformable_patches(
+    input: &Tensor,
+    offsets: &Tensor,
+    kernel: [usize; 2],
+    sliding: &Sliding,
+    shares: usize,
+) -> Result<Tensor> {
+    widened("deformable_offsets", input, |x| {
+        deformed(x, offsets, kernel, sliding, shares)?.permuted(&[0, 1, 4, 2, 5, 3])?.flatten(4, 5)?.flatten(2, 3)
+    })
+}
+
 /// [`ops::conv2d`] in which each tap of each window is moved, and scaled. `offsets` has the shape
 /// (batch, 3 * `shares` * taps, rows, columns): the moves along the width, those along the height, and the factors,
 /// for each of `shares` equal runs of the channels.
@@ -202,39 +244,16 @@ pub fn deformable_conv2d(
     [groups, shares]: [usize; 2],
 ) -> Result<Tensor> {
     widened("deformable_conv2d", input, |x| {
-        check::rank("x", x, 4)?;
         check::rank("weight", weight, 4)?;
-        let (batch, channels, kernel) = (x.shape()[0], x.shape()[1], [weight.shape()[2], weight.shape()[3]]);
-        ensure!(
-            (1..=channels).contains(&shares) && channels.is_multiple_of(shares),
-            Value,
-            "'deformable_groups' must divide the {channels} channels, got {shares}"
-        );
+        let seen = deformed(x, offsets, [weight.shape()[2], weight.shape()[3]], sliding, shares)?.flatten(1, 3)?;
+        let channels = x.shape()[1];
         ensure!(
             weight.shape()[1].checked_mul(groups) == Some(channels),
             Mismatch,
             "'weight' must cover {channels} channels in {groups} group(s), got shape {}",
             Tuple(weight.shape())
         );
-        let window = sliding.over_shape(x.shape(), kernel)?;
-        let (count, [rows, columns]) = (kernel[0] * kernel[1], window.map(|slide| slide.output));
-        check::has_shape("offsets", offsets, &[batch, (3 * count).saturating_mul(shares), rows, columns])?;
-        let offsets = offsets.cast(x.dtype())?.reshaped(&[batch, 3, shares, kernel[0], kernel[1], rows, columns])?;
-        let taps = |axis: usize| {
-            let (slide, mut shape) = (window[axis], [1; 4]);
-            (shape[axis], shape[2 + axis]) = (slide.kernel, slide.output);
-            let places = Array::from_fn(&shape, |i| {
-                (i / slide.output * slide.dilation + i % slide.output * slide.stride) as f64 - slide.before as f64
-            })?;
-            let at = offsets.at(1, 1 - axis)?.add(Tensor::from_array(places)?.cast(x.dtype())?)?;
-            Line { len: slide.input, border: Border::Zeros, corners: true }.taps(&at, Interpolation::Linear)
-        };
-        let images =
-            x.reshaped(&[batch * shares, channels / shares, window[0].input, window[1].input])?.movedim(&[1], &[-1])?;
-        let samples = Tensor::iota(batch * shares)?.reshaped(&[batch, shares, 1, 1, 1, 1])?;
-        let seen = sampled(&images, &samples, &[taps(0)?, taps(1)?])?.mul(offsets.at(1, 2)?.unsqueeze(-1)?)?;
-        let seen = seen.movedim(&[-1], &[2])?.reshaped(&[batch, channels * count, rows, columns])?;
-        let weight = weight.cast(x.dtype())?.reshaped(&[weight.shape()[0], weight.shape()[1] * count, 1, 1])?;
+        let weight = weight.cast(x.dtype())?.flatten(1, 3)?.unsqueeze(2)?.unsqueeze(3)?;
         let bias = bias.map(|bias| bias.cast(x.dtype())).transpose()?;
         ops::conv2d(&seen, &weight, bias.as_ref(), &Sliding::default(), groups)
     })

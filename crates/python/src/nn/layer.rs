@@ -1,11 +1,16 @@
 //! Activations, and the layers that are built on the engine's own.
 
-use rustspore_core::nn::{self, Attention, AttentionMasks, Lookup, Projections};
+use rustspore_core::nn::{self, Attention, AttentionMasks, FieldPooling, Lookup, Projections};
 use rustspore_core::ops::{Divisor, Sliding};
-use rustspore_core::{Result, Tensor, fail};
+use rustspore_core::{Operand, Result, Tensor, fail};
 
+use super::choice;
 use crate::bind::bind;
-use crate::convert::Ints;
+use crate::convert::{Ints, from_python};
+
+from_python! {
+    FieldPooling, "str", |object| choice(object, &[("SUM", FieldPooling::Sum), ("MEAN", FieldPooling::Mean), ("MAX", FieldPooling::Max)]);
+}
 
 pub(super) fn divisor(count_include_pad: bool, divisor_override: Option<usize>) -> Divisor {
     divisor_override.map_or(if count_include_pad { Divisor::Padded } else { Divisor::Image }, Divisor::Fixed)
@@ -88,4 +93,7 @@ bind! {
     swiglu(input: Tensor, dim: isize) => nn::swiglu(&input, dim);
     gumbel_softmax(logits: Tensor, tau: f64, hard: bool, dim: isize) => nn::gumbel_softmax(&logits, tau, hard, dim);
     rotary_position_embedding(x: Tensor, cos: Tensor, sin: Tensor, interleaved: bool) => nn::rotary_position_embedding(&x, &cos, &sin, interleaved);
+    limit_norm(x: Tensor, clip_norm: Operand, axis: Ints<isize>) => nn::limit_norm(&x, clip_norm, &axis);
+    pool_fields(vectors: Tensor, input_values: Tensor, field_ids: Tensor, field_size: usize, operator: FieldPooling) =>
+        nn::pool_fields(&vectors, &input_values, &field_ids, field_size, operator);
 }

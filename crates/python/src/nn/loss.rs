@@ -57,4 +57,16 @@ bind! {
         log_probs: Tensor, targets: Tensor, input_lengths: Ints<usize>, target_lengths: Ints<usize>, blank: usize,
         zero_infinity: bool, reduction: Reduction
     ) => nn::ctc_loss(&log_probs, &targets, [&input_lengths, &target_lengths], blank, zero_infinity, reduction);
+    focal_loss(logits: Tensor, labels: Tensor, weight: Option<Tensor>, gamma: f64, reduction: Reduction) =>
+        nn::focal_loss(&logits, &labels, weight.as_ref(), gamma, reduction);
+    multi_class_dice_loss(logits: Tensor, label: Tensor, weights: Option<Tensor>, ignored: Option<i64>) =>
+        nn::multi_class_dice_loss(&logits, &label, weights.as_ref(), ignored);
+    sampled_softmax_loss(
+        weights: Tensor, biases: Tensor, labels: Tensor, logits: Tensor, sampled_values: [Tensor; 3], remove_accidental_hits: bool,
+        reduction: Reduction
+    ) => nn::sampled_softmax_loss([&weights, &biases], &labels, &logits, sampled_values.each_ref(), remove_accidental_hits, reduction);
+    accidental_hits(true_classes: Tensor, sampled_candidates: Tensor) => nn::accidental_hits(&true_classes, &sampled_candidates);
+    triplet_distance_loss(near: Tensor, far: Tensor, swapped: Option<Tensor>, margin: Operand, reduction: Reduction) =>
+        nn::triplet_distance_loss(&near, &far, swapped.as_ref(), margin, reduction);
+    l1_penalty(weights: Tensor, scale: f64) => nn::l1_penalty(&weights, scale);
 }

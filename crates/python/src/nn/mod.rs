@@ -1,10 +1,13 @@
 //! Random tensors, activations, losses, initializers and optimizers.
 
+mod attention;
+mod detection;
 mod initializer;
 mod layer;
 mod loss;
 mod optimizer;
 mod random;
+mod sequence;
 mod spatial;
 
 use pyo3::prelude::*;
@@ -24,10 +27,13 @@ fn choice<T: Copy>(object: &Bound<'_, PyAny>, choices: &[(&str, T)]) -> Outcome<
 }
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    attention::register(module)?;
+    detection::register(module)?;
     initializer::register(module)?;
     layer::register(module)?;
     loss::register(module)?;
     optimizer::register(module)?;
+    sequence::register(module)?;
     spatial::register(module)?;
     random::register(module)
 }

@@ -1,7 +1,10 @@
 //! Transposed and three-dimensional windows, patches, resizing and warping.
 
-use rustspore_core::nn::{self, Alignment, Border, Extent, Interpolation, Resizing, Sliding3d};
+use rustspore_core::nn::{
+    self, Alignment, Border, Extent, Interpolation, PooledSize, RandomCells, Resizing, Sliding3d,
+};
 use rustspore_core::ops::Sliding;
+use rustspore_core::random::Draw;
 use rustspore_core::{Result, Tensor};
 
 use super::choice;
@@ -70,4 +73,13 @@ bind! {
         nn::crop_and_resize(&image, &boxes, &box_indices, crop_size, method, extrapolation_value);
     deformable_conv2d(x: Tensor, weight: Tensor, offsets: Tensor, bias: Option<Tensor>, sliding: Sliding, groups: usize, deformable_groups: usize) =>
         nn::deformable_conv2d(&x, &weight, &offsets, bias.as_ref(), &sliding, [groups, deformable_groups]);
+    deformable_offsets(x: Tensor, offsets: Tensor, ksize: [usize; 2], sliding: Sliding, deformable_groups: usize) =>
+        nn::deformable_patches(&x, &offsets, ksize, &sliding, deformable_groups);
+    extract_volume_patches(input_x: Tensor, kernel_size: [usize; 3], sliding: Sliding3d) => nn::volume_patches(&input_x, kernel_size, &sliding);
+    fractional_max_pool(input: Tensor, kernel_size: Vec<usize>, output_size: Option<Vec<usize>>, output_ratio: Vec<f64>, random_samples: Option<Tensor>) => {
+        let size = output_size.as_deref().map_or(PooledSize::Shares(&output_ratio), PooledSize::Exactly);
+        nn::fractional_max_pool(&input, &kernel_size, size, random_samples.as_ref())
+    };
+    fractional_pool(x: Tensor, pooling_ratio: [f64; 2], pseudo_random: bool, overlapping: bool, averages: bool, seed: Draw) =>
+        RandomCells { ratios: pooling_ratio, even: pseudo_random, overlapping, averages }.pool(&x, seed);
 }

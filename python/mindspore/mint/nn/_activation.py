@@ -13,8 +13,9 @@ from mindspore.nn.layer.activation import LogSigmoid, Mish, ReLU, Sigmoid, Tanh
 from mindspore.ops.neural import _settings
 
 __all__ = [
-    "ELU", "GELU", "GLU", "SELU", "Dropout", "Dropout2d", "Hardshrink", "Hardsigmoid", "Hardswish", "LogSigmoid",
-    "LogSoftmax", "Mish", "PReLU", "ReLU", "ReLU6", "SiLU", "Sigmoid", "Softmax", "Softshrink", "Tanh", "Threshold",
+    "ELU", "GELU", "GLU", "SELU", "Dropout", "Dropout2d", "Hardshrink", "Hardsigmoid", "Hardswish", "Hardtanh",
+    "LogSigmoid", "LogSoftmax", "Mish", "PReLU", "ReLU", "ReLU6", "SiLU", "Sigmoid", "Softmax", "Softshrink", "Tanh",
+    "Threshold",
 ]  # fmt: skip
 
 
@@ -67,6 +68,18 @@ class ELU(_InPlace):
 
     def construct(self, input: Tensor) -> Tensor:
         return functional.elu(input, self.alpha, self.inplace)
+
+
+class Hardtanh(_InPlace):
+    """`x` limited to between `min_val` and `max_val`."""
+
+    def __init__(self, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> None:
+        super().__init__(inplace)
+        self.min_val = _settings.number(self, "min_val", min_val)
+        self.max_val = _settings.number(self, "max_val", max_val, min_val)
+
+    def construct(self, input: Tensor) -> Tensor:
+        return functional.hardtanh(input, self.min_val, self.max_val, self.inplace)
 
 
 class Threshold(_InPlace):

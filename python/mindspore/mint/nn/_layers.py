@@ -13,7 +13,7 @@ from mindspore.nn.layer.basic import Identity, _bias, _weight
 from mindspore.ops.neural import _settings
 from mindspore.ops.neural._settings import Sizes
 
-__all__ = ["Conv2d", "Conv3d", "ConvTranspose2d", "Embedding", "Identity", "Linear"]
+__all__ = ["Conv1d", "Conv2d", "Conv3d", "ConvTranspose2d", "Embedding", "Identity", "Linear"]
 
 
 class Linear(Cell):
@@ -121,7 +121,7 @@ class _Conv(Cell):
         self.bias = Parameter(_bias(None, (out_channels, *sizes[1:]), dtype or float32), "bias") if bias else None
 
     def _prepare(self, padding: Sizes | str) -> None:
-        self._sliding = functional._sliding(self, self.stride, padding, self.dilation)
+        self._sliding = functional._sliding(self, self.stride, padding, self.dilation, self._axes)
 
     def _widths_from_last(self) -> tuple[int, ...]:
         mode, widths = functional._mode_and_widths(self, self.padding)
@@ -132,6 +132,15 @@ class _Conv(Cell):
 
     def _padded(self, input: Tensor) -> Tensor:
         return shape.pad_from_last(input, self._widths, self.padding_mode, None) if self._widths else input
+
+
+class Conv1d(_Conv):
+    """Like Conv2d, over ([batch,] channels, length)."""
+
+    _axes = 1
+
+    def construct(self, input: Tensor) -> Tensor:
+        return functional._conv1d(self._padded(input), self.weight, self.bias, self._sliding, self.groups)
 
 
 class Conv2d(_Conv):

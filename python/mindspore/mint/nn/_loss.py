@@ -5,11 +5,20 @@ from __future__ import annotations
 from mindspore.common.tensor import Tensor
 from mindspore.mint.nn import functional
 from mindspore.nn.loss import loss
-from mindspore.nn.loss.loss import BCELoss, CrossEntropyLoss, L1Loss, MSELoss, NLLLoss
+from mindspore.nn.loss.loss import (
+    BCELoss,
+    CosineEmbeddingLoss,
+    CrossEntropyLoss,
+    L1Loss,
+    MSELoss,
+    NLLLoss,
+    SoftMarginLoss,
+)
 from mindspore.ops.neural import _settings
 
 __all__ = [
-    "BCELoss", "BCEWithLogitsLoss", "CrossEntropyLoss", "KLDivLoss", "L1Loss", "MSELoss", "NLLLoss", "SmoothL1Loss",
+    "BCELoss", "BCEWithLogitsLoss", "CosineEmbeddingLoss", "CrossEntropyLoss", "KLDivLoss", "L1Loss", "MSELoss",
+    "NLLLoss", "SmoothL1Loss", "SoftMarginLoss",
 ]  # fmt: skip
 
 

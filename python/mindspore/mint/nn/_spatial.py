@@ -9,6 +9,7 @@ from mindspore.common.tensor import Tensor
 from mindspore.mint.nn import functional
 from mindspore.nn.cell import Cell
 from mindspore.nn.layer import pooling, spatial
+from mindspore.nn.layer.basic import Flatten
 from mindspore.nn.layer.padding import (
     ConstantPad1d,
     ConstantPad2d,
@@ -22,17 +23,18 @@ from mindspore.nn.layer.padding import (
     ZeroPad2d,
     _Pad,
 )
-from mindspore.nn.layer.pooling import AdaptiveAvgPool2d, AdaptiveAvgPool3d, MaxUnpool2d
+from mindspore.nn.layer.pooling import AdaptiveAvgPool2d, AdaptiveAvgPool3d, AdaptiveMaxPool2d, MaxUnpool2d
 from mindspore.nn.layer.spatial import PixelShuffle
 from mindspore.ops.neural import _settings
 from mindspore.ops.neural._settings import Sizes
 from mindspore.ops.neural.resizing import Factors
 
 __all__ = [
-    "AdaptiveAvgPool1d", "AdaptiveAvgPool2d", "AdaptiveAvgPool3d", "AdaptiveMaxPool1d", "AvgPool2d", "AvgPool3d",
-    "ConstantPad1d", "ConstantPad2d", "ConstantPad3d", "Fold", "MaxUnpool2d", "PixelShuffle", "ReflectionPad1d",
-    "ReflectionPad2d", "ReflectionPad3d", "ReplicationPad1d", "ReplicationPad2d", "ReplicationPad3d", "Unfold",
-    "Upsample", "UpsamplingNearest2d", "ZeroPad1d", "ZeroPad2d", "ZeroPad3d",
+    "AdaptiveAvgPool1d", "AdaptiveAvgPool2d", "AdaptiveAvgPool3d", "AdaptiveMaxPool1d", "AdaptiveMaxPool2d",
+    "AvgPool1d", "AvgPool2d", "AvgPool3d", "ConstantPad1d", "ConstantPad2d", "ConstantPad3d", "Flatten", "Fold",
+    "MaxPool2d", "MaxUnpool2d", "PixelShuffle", "ReflectionPad1d", "ReflectionPad2d", "ReflectionPad3d",
+    "ReplicationPad1d", "ReplicationPad2d", "ReplicationPad3d", "Unfold", "Upsample", "UpsamplingBilinear2d",
+    "UpsamplingNearest2d", "ZeroPad1d", "ZeroPad2d", "ZeroPad3d",
 ]  # fmt: skip
 
 
@@ -45,6 +47,37 @@ class AdaptiveAvgPool1d(Cell):
 
     def construct(self, input: Tensor) -> Tensor:
         return neural.adaptive_avg_pool(input, self.output_size)
+
+
+class MaxPool2d(pooling.MaxPool2d):
+    """The greatest element of each window of an image, and if asked its position. Windows abut by default."""
+
+    def __init__(
+        self,
+        kernel_size: Sizes = 1,
+        stride: Sizes | None = None,
+        padding: Sizes = 0,
+        dilation: Sizes = 1,
+        return_indices: bool = False,
+        ceil_mode: bool = False,
+    ) -> None:
+        stride = kernel_size if stride is None else stride
+        super().__init__(kernel_size, stride, "pad", padding, dilation, return_indices, ceil_mode)
+
+
+class AvgPool1d(pooling.AvgPool1d):
+    """The mean of each window along the last axis. Windows abut by default."""
+
+    def __init__(
+        self,
+        kernel_size: Sizes,
+        stride: Sizes | None = None,
+        padding: Sizes = 0,
+        ceil_mode: bool = False,
+        count_include_pad: bool = True,
+    ) -> None:
+        stride = kernel_size if stride is None else stride
+        super().__init__(kernel_size, stride, "pad", padding, ceil_mode, count_include_pad)
 
 
 class AvgPool2d(pooling.AvgPool2d):
@@ -105,6 +138,13 @@ class UpsamplingNearest2d(Upsample):
 
     def __init__(self, size: Sizes | None = None, scale_factor: Factors | None = None) -> None:
         super().__init__(size, scale_factor)
+
+
+class UpsamplingBilinear2d(Upsample):
+    """Upsample in the mode "bilinear", with aligned corners."""
+
+    def __init__(self, size: Sizes | None = None, scale_factor: Factors | None = None) -> None:
+        super().__init__(size, scale_factor, "bilinear", True)
 
 
 class Unfold(Cell):

@@ -6,11 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from mindspore._native import Type, arithmetic, indexing, layers, losses, neural, random, shape, spatial
 from mindspore.common.tensor import Tensor
+from mindspore.mint._array.layout import flatten
 from mindspore.ops import neural as ops
 from mindspore.ops.neural import (
     _settings,
     adaptive_avg_pool2d,
     adaptive_avg_pool3d,
+    adaptive_max_pool2d,
+    cosine_embedding_loss,
     cross_entropy,
     embedding,
     fold,
@@ -27,6 +30,7 @@ from mindspore.ops.neural import (
     prelu,
     relu,
     sigmoid,
+    soft_margin_loss,
     softplus,
     softshrink,
     tanh,
@@ -39,14 +43,14 @@ if TYPE_CHECKING:
     from mindspore._native import Sliding
 
 __all__ = [
-    "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d", "avg_pool1d",
-    "avg_pool2d", "avg_pool3d", "batch_norm", "binary_cross_entropy", "binary_cross_entropy_with_logits", "conv2d",
-    "conv3d", "conv_transpose2d", "cross_entropy", "dropout", "dropout2d", "elu", "elu_", "embedding", "fold", "gelu",
-    "glu", "grid_sample", "group_norm", "hardshrink", "hardsigmoid", "hardswish", "hardtanh", "hardtanh_",
-    "interpolate", "kl_div", "l1_loss", "layer_norm", "leaky_relu", "linear", "log_softmax", "logsigmoid", "max_pool2d",
-    "max_unpool2d", "mish", "mse_loss", "nll_loss", "normalize", "one_hot", "pad", "pixel_shuffle", "prelu", "relu",
-    "relu6", "relu_", "selu", "sigmoid", "silu", "smooth_l1_loss", "softmax", "softplus", "softshrink", "tanh",
-    "threshold", "threshold_", "unfold",
+    "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_avg_pool3d", "adaptive_max_pool1d", "adaptive_max_pool2d",
+    "avg_pool1d", "avg_pool2d", "avg_pool3d", "batch_norm", "binary_cross_entropy", "binary_cross_entropy_with_logits",
+    "conv1d", "conv2d", "conv3d", "conv_transpose2d", "cosine_embedding_loss", "cross_entropy", "dropout", "dropout2d",
+    "elu", "elu_", "embedding", "flatten", "fold", "gelu", "glu", "grid_sample", "group_norm", "hardshrink",
+    "hardsigmoid", "hardswish", "hardtanh", "hardtanh_", "interpolate", "kl_div", "l1_loss", "layer_norm", "leaky_relu",
+    "linear", "log_softmax", "logsigmoid", "max_pool2d", "max_unpool2d", "mish", "mse_loss", "nll_loss", "normalize",
+    "one_hot", "pad", "pixel_shuffle", "prelu", "relu", "relu6", "relu_", "selu", "sigmoid", "silu", "smooth_l1_loss",
+    "soft_margin_loss", "softmax", "softplus", "softshrink", "tanh", "threshold", "threshold_", "unfold", "upsample",
 ]  # fmt: skip
 
 
@@ -176,8 +180,28 @@ def _mode_and_widths(owner: object, padding: Sizes | str) -> tuple[str, Sizes]:
     )
 
 
-def _sliding(owner: object, stride: Sizes, padding: Sizes | str, dilation: Sizes) -> Sliding:
-    return _settings.sliding(owner, stride, *_mode_and_widths(owner, padding), dilation)
+def _sliding(owner: object, stride: Sizes, padding: Sizes | str, dilation: Sizes, axes: int = 2) -> Sliding:
+    return _settings.sliding(owner, stride, *_mode_and_widths(owner, padding), dilation, axes=axes)
+
+
+def _conv1d(input: Tensor, weight: Tensor, bias: Tensor | None, sliding: Sliding, groups: int) -> Tensor:
+    _settings.check_rank("conv1d", input, 2, 3)
+    if input.ndim == 2:
+        return neural.conv1d(input[None], weight, bias, sliding, groups)[0]
+    return neural.conv1d(input, weight, bias, sliding, groups)
+
+
+def conv1d(
+    input: Tensor,
+    weight: Tensor,
+    bias: Tensor | None = None,
+    stride: Sizes = 1,
+    padding: Sizes | str = 0,
+    dilation: Sizes = 1,
+    groups: int = 1,
+) -> Tensor:
+    """Like `conv2d`, over ([batch,] channels, length)."""
+    return _conv1d(input, weight, bias, _sliding("conv1d", stride, padding, dilation, 1), groups)
 
 
 def conv2d(
@@ -312,6 +336,17 @@ def interpolate(
 ) -> Tensor:
     """Like `ops.interpolate`, but "bicubic" is always cubic convolution with the parameter -0.75."""
     return _interpolate(input, size, scale_factor, mode, align_corners, recompute_scale_factor, False)
+
+
+def upsample(
+    input: Tensor,
+    size: Sizes | None = None,
+    scale_factor: Factors | None = None,
+    mode: str = "nearest",
+    align_corners: bool | None = None,
+) -> Tensor:
+    """The older name of `interpolate`."""
+    return interpolate(input, size, scale_factor, mode, align_corners)
 
 
 def batch_norm(

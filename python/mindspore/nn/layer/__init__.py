@@ -4,6 +4,7 @@ from mindspore.nn.layer.activation import *
 from mindspore.nn.layer.basic import *
 from mindspore.nn.layer.conv import *
 from mindspore.nn.layer.embedding import *
+from mindspore.nn.layer.measures import *
 from mindspore.nn.layer.normalization import *
 from mindspore.nn.layer.padding import *
 from mindspore.nn.layer.pooling import *
@@ -11,3 +12,4 @@ from mindspore.nn.layer.rnn import *
 from mindspore.nn.layer.spatial import *
 from mindspore.nn.layer.transformer import *
 from mindspore.nn.layer.triangles import *
+from mindspore.nn.layer.wrappers import *

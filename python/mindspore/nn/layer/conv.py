@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from mindspore._native import Type, layers, neural, shape, spatial
@@ -45,21 +46,14 @@ class _Conv(Cell):
         self.group = _settings.integer(self, "group", group, 1)
         divides = in_channels % group == out_channels % group == 0
         _settings.require(divides, self, "group", f"a divisor of {in_channels} and {out_channels} channels", group)
-        self._sliding: Any
-        self.kernel_size: tuple[int, ...]
-        self.stride: tuple[int, ...]
-        self.dilation: tuple[int, ...]
-        if self._axes == 3:
-            self._sliding = _settings.sliding3d(self, stride, pad_mode, padding, dilation)
-            self.kernel_size = _settings.per_axis(self, "kernel_size", kernel_size, 3)
-            self.stride, self.dilation = (
-                _settings.per_axis(self, "stride", stride, 3),
-                _settings.per_axis(self, "dilation", dilation, 3),
-            )
-        else:
-            self._sliding = _settings.sliding(self, stride, pad_mode, padding, dilation, axes=self._axes)
-            self.kernel_size = _settings.window(self, "kernel_size", kernel_size, self._axes)
-            self.stride, self.dilation = self._sliding[:2]
+        self.kernel_size, self._sliding = _settings.moving_window(
+            self, self._axes, kernel_size, stride, pad_mode, padding, dilation
+        )
+        sizes_of: Any = _settings.per_axis if self._axes == 3 else _settings.window
+        self.stride: tuple[int, ...] = sizes_of(self, "stride", stride, self._axes)
+        self.dilation: tuple[int, ...] = sizes_of(self, "dilation", dilation, self._axes)
+        if self._is_transposed:
+            self._extra: Sequence[int] = _gap_after(pad_mode, self.kernel_size, self.stride, self.dilation)
         self.pad_mode = pad_mode
         self.padding = padding if self._axes > 1 else _settings.margins(self, padding, 1)
         self.has_bias = _settings.flag(self, "has_bias", has_bias)
@@ -167,10 +161,8 @@ class Conv1dTranspose(Conv1d):
 
     def construct(self, x: Tensor) -> Tensor:
         _settings.check_rank(self, x, 3)
-        extra = _gap_after(self.pad_mode, self.kernel_size, self.stride, self.dilation)
-        return spatial.conv_transpose2d(x[:, :, None], self.weight, self.bias, self._sliding, self.group, extra)[
-            :, :, 0
-        ]
+        rows = spatial.conv_transpose2d(x[:, :, None], self.weight, self.bias, self._sliding, self.group, self._extra)
+        return rows[:, :, 0]
 
 
 class Conv2dTranspose(_Conv):
@@ -206,7 +198,6 @@ class Conv2dTranspose(_Conv):
         is_allowed = pad_mode.lower() == "pad" or not any(widths)
         _settings.require(is_allowed, self, "output_padding", "0 unless 'pad_mode' is 'pad'", output_padding)
         self._zeros = [(0, width) for width in widths] if any(widths) else None
-        self._extra = _gap_after(pad_mode, self.kernel_size, self.stride, self.dilation)
 
     def construct(self, x: Tensor) -> Tensor:
         y = spatial.conv_transpose2d(x, self.weight, self.bias, self._sliding, self.group, self._extra)

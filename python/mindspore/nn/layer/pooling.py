@@ -10,12 +10,14 @@ from mindspore.nn.cell import Cell
 from mindspore.ops import neural as ops
 from mindspore.ops.neural import _settings
 from mindspore.ops.neural._settings import Sizes, channels_first, channels_last
+from mindspore.ops.neural.fractional import _pooled, _windows
 from mindspore.ops.neural.pooling import OutputSize, _lp_window, _output_size, _unpooling
+from mindspore.ops.neural.resizing import Factors
 
 __all__ = [
     "AdaptiveAvgPool1d", "AdaptiveAvgPool2d", "AdaptiveAvgPool3d", "AdaptiveMaxPool1d", "AdaptiveMaxPool2d",
-    "AdaptiveMaxPool3d", "AvgPool1d", "AvgPool2d", "AvgPool3d", "LPPool1d", "LPPool2d", "MaxPool1d", "MaxPool2d",
-    "MaxPool3d", "MaxUnpool1d", "MaxUnpool2d", "MaxUnpool3d",
+    "AdaptiveMaxPool3d", "AvgPool1d", "AvgPool2d", "AvgPool3d", "FractionalMaxPool2d", "FractionalMaxPool3d",
+    "LPPool1d", "LPPool2d", "MaxPool1d", "MaxPool2d", "MaxPool3d", "MaxUnpool1d", "MaxUnpool2d", "MaxUnpool3d",
 ]  # fmt: skip
 
 
@@ -26,8 +28,9 @@ class _Pool(Cell):
         self, kernel_size: Sizes, stride: Sizes, pad_mode: str, padding: Sizes, dilation: Sizes, ceil_mode: bool
     ) -> None:
         super().__init__()
-        self._kernel = _settings.window(self, "kernel_size", kernel_size, self._axes)
-        self._sliding = _settings.sliding(self, stride, pad_mode, padding, dilation, ceil_mode, self._axes)
+        self._kernel, self._sliding = _settings.moving_window(
+            self, self._axes, kernel_size, stride, pad_mode, padding, dilation, ceil_mode
+        )
         self.kernel_size, self.stride, self.pad_mode = kernel_size, stride, pad_mode.upper()
         is_allowed = self.pad_mode == "PAD" or not ceil_mode
         _settings.require(is_allowed, self, "ceil_mode", "False unless 'pad_mode' is 'pad'", ceil_mode)
@@ -168,18 +171,10 @@ class AdaptiveAvgPool2d(_AdaptiveAvgPool):
     _axes = 2
 
 
-class _Pool3d(Cell):
-    def __init__(
-        self, kernel_size: Sizes, stride: Sizes, pad_mode: str, padding: Sizes, dilation: Sizes, ceil_mode: bool
-    ) -> None:
-        super().__init__()
-        self._kernel = _settings.per_axis(self, "kernel_size", kernel_size, 3)
-        self._sliding = _settings.sliding3d(self, stride, pad_mode, padding, dilation, ceil_mode)
-        self.kernel_size, self.stride, self.pad_mode = kernel_size, stride, pad_mode.upper()
-
-
-class MaxPool3d(_Pool3d):
+class MaxPool3d(_Pool):
     """The greatest element of each window of a volume, and if asked its row-major position."""
+
+    _axes = 3
 
     def __init__(
         self,
@@ -199,8 +194,10 @@ class MaxPool3d(_Pool3d):
         return pool(x, self._kernel, self._sliding)
 
 
-class AvgPool3d(_Pool3d):
+class AvgPool3d(_Pool):
     """The mean of each window of a volume."""
+
+    _axes = 3
 
     def __init__(
         self,
@@ -319,5 +316,38 @@ class MaxUnpool2d(_MaxUnpool):
 
 class MaxUnpool3d(_MaxUnpool):
     """The cell for `ops.max_unpool3d`."""
+
+    _axes = 3
+
+
+class _FractionalMaxPool(Cell):
+    _axes: int
+
+    def __init__(
+        self,
+        kernel_size: Sizes,
+        output_size: Sizes | None = None,
+        output_ratio: Factors | None = None,
+        return_indices: bool = False,
+        _random_samples: Tensor | None = None,
+    ) -> None:
+        super().__init__()
+        self._windows = _windows(self, self._axes, kernel_size, output_size, output_ratio)
+        self.kernel_size, self.output_size, self.output_ratio = kernel_size, output_size, output_ratio
+        self.return_indices = _settings.flag(self, "return_indices", return_indices)
+        self._random_samples = _settings.optional_tensor(self, "_random_samples", _random_samples)
+
+    def construct(self, input: Tensor) -> Any:
+        return _pooled(input, self._windows, self.return_indices, self._random_samples)
+
+
+class FractionalMaxPool2d(_FractionalMaxPool):
+    """The cell for `ops.fractional_max_pool2d`."""
+
+    _axes = 2
+
+
+class FractionalMaxPool3d(_FractionalMaxPool):
+    """The cell for `ops.fractional_max_pool3d`."""
 
     _axes = 3

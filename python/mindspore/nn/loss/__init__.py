@@ -1,4 +1,4 @@
 """Losses as cells."""
 
+from mindspore.nn.loss.classes import *
 from mindspore.nn.loss.loss import *
-from mindspore.nn.loss.loss import __all__ as __all__

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from mindspore._native import arithmetic, losses
@@ -15,6 +16,7 @@ __all__ = [
     "HingeEmbeddingLoss", "HuberLoss", "KLDivLoss", "L1Loss", "LossBase", "MAELoss", "MSELoss", "MarginRankingLoss",
     "MultiLabelSoftMarginLoss", "MultiMarginLoss", "MultilabelMarginLoss", "NLLLoss", "PoissonNLLLoss", "RMSELoss",
     "SmoothL1Loss", "SoftMarginLoss", "SoftmaxCrossEntropyWithLogits", "TripletMarginLoss",
+    "TripletMarginWithDistanceLoss",
 ]  # fmt: skip
 
 
@@ -239,6 +241,29 @@ class TripletMarginLoss(LossBase):
         return losses.triplet_margin_loss(x, positive, negative, margin, self.p, self.eps, self.swap, self.reduction)
 
 
+class TripletMarginWithDistanceLoss(LossBase):
+    """Like TripletMarginLoss, with any distance. By default that is the Euclidean one."""
+
+    def __init__(
+        self,
+        distance_function: Callable[[Tensor, Tensor], Tensor] | None = None,
+        swap: bool = False,
+        reduction: str = "mean",
+        margin: float | Tensor = 1.0,
+    ) -> None:
+        super().__init__(reduction)
+        self.distance_function, self.swap = distance_function, _settings.flag(self, "swap", swap)
+        self.margin = margin
+
+    def construct(self, x: Tensor, positive: Tensor, negative: Tensor) -> Tensor:
+        distance = self.distance_function
+        if distance is None:
+            return losses.triplet_margin_loss(x, positive, negative, self.margin, 2, 0.0, self.swap, self.reduction)
+        near, far = distance(x, positive), distance(x, negative)
+        swapped = distance(positive, negative) if self.swap else None
+        return losses.triplet_distance_loss(near, far, swapped, self.margin, self.reduction)
+
+
 class MultiMarginLoss(LossBase):
     """The cell for `ops.multi_margin_loss`. A `weight` in the call overrides that of the cell."""
 
@@ -301,6 +326,5 @@ class CTCLoss(LossBase):
         settings = (input_lengths, target_lengths, self.blank, self.zero_infinity, self.reduction)
         if log_probs.ndim == 3:
             return losses.ctc_loss(log_probs, targets, *settings)[0]
-        return losses.ctc_loss(log_probs[:, None], targets[None] if targets.ndim == 1 else targets, *settings)[
-            0
-        ].reshape(())
+        rows = targets[None] if targets.ndim == 1 else targets
+        return losses.ctc_loss(log_probs[:, None], rows, *settings)[0].reshape(())

@@ -26,6 +26,13 @@ def require(holds: bool, owner: object, name: str, rule: str, value: object) -> 
         raise _rejected(ValueError, owner, name, rule, value)
 
 
+def only(owner: object, supported: object, **settings: object) -> None:
+    """Raises NotImplementedError unless each of `settings` has the one value that is supported."""
+    for name, value in settings.items():
+        if value is not supported and (supported is None or value != supported):
+            raise _rejected(NotImplementedError, owner, name, f"{supported}, as nothing else is supported", value)
+
+
 def flag(owner: object, name: str, value: object) -> bool:
     if not isinstance(value, bool):
         raise _rejected(TypeError, owner, name, "a bool", value)
@@ -138,6 +145,24 @@ def sliding3d(
         sliding(owner, (strides[0], 1), mode, (*sides[:2], 0, 0), (gaps[0], 1), ceil_mode),
         sliding(owner, strides[1:], mode, sides[2:], gaps[1:], ceil_mode),
     )
+
+
+def moving_window(
+    owner: object,
+    axes: int,
+    kernel_size: Sizes,
+    stride: Sizes,
+    mode: str,
+    padding: Sizes,
+    dilation: Sizes,
+    ceil_mode: bool = False,
+) -> tuple[tuple[int, ...], Any]:
+    """The kernel size and the `sliding`, or for three axes the `sliding3d`."""
+    if axes == 3:
+        moves = sliding3d(owner, stride, mode, padding, dilation, ceil_mode)
+        return per_axis(owner, "kernel_size", kernel_size, 3), moves
+    move = sliding(owner, stride, mode, padding, dilation, ceil_mode, axes)
+    return window(owner, "kernel_size", kernel_size, axes), move
 
 
 def volume_format(owner: object, value: object) -> str:

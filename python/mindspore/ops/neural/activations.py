@@ -10,11 +10,11 @@ from mindspore.ops.neural import _settings
 from mindspore.ops.primitives.base import Primitive
 
 __all__ = [
-    "CeLU", "Elu", "FastGeLU", "GeLU", "HShrink", "HSigmoid", "HSwish", "LogSoftmax", "Mish", "PReLU", "ReLU", "ReLU6",
-    "SeLU", "SiLU", "Sigmoid", "SoftShrink", "Softmax", "Softplus", "Softsign", "Tanh", "celu", "elu", "fast_gelu",
-    "gelu", "glu", "gumbel_softmax", "hardshrink", "hardsigmoid", "hardswish", "hardtanh", "leaky_relu", "log_softmax",
-    "logsigmoid", "mish", "prelu", "relu", "relu6", "rrelu", "selu", "sigmoid", "silu", "softmax", "softmin",
-    "softplus", "softshrink", "softsign", "swiglu", "tanh", "tanhshrink", "threshold",
+    "GLU", "CeLU", "Elu", "FastGeLU", "GeLU", "HShrink", "HSigmoid", "HSwish", "LogSoftmax", "Mish", "PReLU", "ReLU",
+    "ReLU6", "SeLU", "SiLU", "Sigmoid", "SoftShrink", "Softmax", "Softplus", "Softsign", "Tanh", "celu", "elu",
+    "fast_gelu", "gelu", "glu", "gumbel_softmax", "hardshrink", "hardsigmoid", "hardswish", "hardtanh", "leaky_relu",
+    "log_softmax", "logsigmoid", "mish", "prelu", "relu", "relu6", "rrelu", "selu", "sigmoid", "silu", "softmax",
+    "softmin", "softplus", "softshrink", "softsign", "swiglu", "tanh", "tanhshrink", "threshold",
 ]  # fmt: skip
 
 
@@ -339,3 +339,13 @@ class LogSoftmax(Primitive):
 
     def __call__(self, logits: Tensor) -> Tensor:
         return layers.log_softmax(logits, self.axis)
+
+
+class GLU(Primitive):
+    """The operator for `glu`."""
+
+    def __init__(self, axis: int = -1) -> None:
+        self.axis = _settings.integer(self, "axis", axis)
+
+    def __call__(self, x: Tensor) -> Tensor:
+        return neural.glu(x, self.axis)

@@ -8,7 +8,10 @@ from mindspore.ops.neural import _settings
 from mindspore.ops.neural._settings import Sizes, channels_first, channels_last
 from mindspore.ops.primitives.base import Primitive
 
-__all__ = ["LRN", "BatchNorm", "L2Normalize", "LayerNorm", "batch_norm", "group_norm", "layer_norm", "lrn", "rms_norm"]
+__all__ = [
+    "LRN", "BatchNorm", "L2Normalize", "LayerNorm", "RmsNorm", "batch_norm", "group_norm", "layer_norm", "lrn",
+    "rms_norm",
+]  # fmt: skip
 
 
 def batch_norm(
@@ -111,6 +114,16 @@ class LayerNorm(Primitive):
     def __call__(self, input_x: Tensor, gamma: Tensor, beta: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         output = _layer_norm(self, input_x, (self.begin_norm_axis, self.begin_params_axis), gamma, beta, self.epsilon)
         return output, *neural.moments(input_x, tuple(range(input_x.ndim))[self.begin_norm_axis :], True)
+
+
+class RmsNorm(Primitive):
+    """The operator for `rms_norm`."""
+
+    def __init__(self, epsilon: float = 1e-6) -> None:
+        self.epsilon = _settings.number(self, "epsilon", epsilon, 0)
+
+    def __call__(self, x: Tensor, gamma: Tensor) -> tuple[Tensor, Tensor]:
+        return neural.rms_norm(x, gamma, self.epsilon)
 
 
 class L2Normalize(Primitive):

@@ -11,8 +11,8 @@ from mindspore.ops.neural._settings import Sizes
 from mindspore.ops.primitives.base import Primitive
 
 __all__ = [
-    "ChannelShuffle", "Col2Im", "Im2Col", "channel_shuffle", "col2im", "fold", "pixel_shuffle", "pixel_unshuffle",
-    "unfold",
+    "ChannelShuffle", "Col2Im", "DeformableOffsets", "ExtractVolumePatches", "Im2Col", "channel_shuffle", "col2im",
+    "fold", "pixel_shuffle", "pixel_unshuffle", "unfold",
 ]  # fmt: skip
 
 
@@ -102,3 +102,39 @@ class Col2Im(Primitive):
         taps = self.kernel_size[0] * self.kernel_size[1]
         _settings.require(x.shape[2] == taps, self, "x", f"of a shape with {taps} taps along axis 2", x.shape)
         return spatial.fold(shape.flatten(x, 1, 2), output_size, self.kernel_size, self._sliding)
+
+
+class ExtractVolumePatches(Primitive):
+    """Puts what each window sees of NCDHW volumes along the channels, tap by tap. `padding` is "SAME" or "VALID"."""
+
+    def __init__(self, kernel_size: Sizes, strides: Sizes, padding: str) -> None:
+        mode = _settings.pad_mode(self, padding, ("same", "valid"))
+        self.kernel_size, self._sliding = _settings.moving_window(self, 3, kernel_size, strides, mode, 0, 1)
+        self.strides, self.padding = strides, mode.upper()
+
+    def __call__(self, input_x: Tensor) -> Tensor:
+        return spatial.extract_volume_patches(input_x, self.kernel_size, self._sliding)
+
+
+class DeformableOffsets(Primitive):
+    """What the windows of `deformable_conv2d` see, laid side by side as an image."""
+
+    def __init__(
+        self,
+        strides: Sizes,
+        pads: Sizes,
+        ksize: Sizes,
+        dilations: Sizes = (1, 1, 1, 1),
+        data_format: str = "NCHW",
+        deformable_groups: int = 1,
+        modulated: bool = True,
+    ) -> None:
+        self.data_format = _settings.choice(self, "data_format", data_format, ("NCHW",))
+        self.ksize, self._sliding = _window(self, ksize, dilations, pads, strides)
+        self.strides, self.pads, self.dilations = strides, pads, dilations
+        self.deformable_groups = _settings.integer(self, "deformable_groups", deformable_groups, 1)
+        self.modulated = _settings.flag(self, "modulated", modulated)
+        _settings.require(modulated, self, "modulated", "True", modulated)
+
+    def __call__(self, x: Tensor, offsets: Tensor) -> Tensor:
+        return spatial.deformable_offsets(x, offsets, self.ksize, self._sliding, self.deformable_groups)

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from mindspore._native import layers, neural, spatial
+from mindspore._native import Type, arithmetic, layers, neural, spatial
+from mindspore.common.dtype import int32, int64
 from mindspore.common.tensor import Tensor
 from mindspore.ops.neural import _settings
 from mindspore.ops.neural._settings import Sizes, channels_first, channels_last
 from mindspore.ops.primitives.base import Primitive
 
 __all__ = [
-    "AdaptiveAvgPool2D", "AvgPool", "MaxPool", "MaxUnpool2D", "MaxUnpool3D", "adaptive_avg_pool1d",
-    "adaptive_avg_pool2d", "adaptive_max_pool1d", "adaptive_max_pool2d", "avg_pool1d", "avg_pool2d", "lp_pool1d",
-    "lp_pool2d", "max_pool2d", "max_unpool1d", "max_unpool2d", "max_unpool3d",
+    "AdaptiveAvgPool2D", "AdaptiveMaxPool2D", "AvgPool", "MaxPool", "MaxPoolWithArgmaxV2", "MaxUnpool2D", "MaxUnpool3D",
+    "adaptive_avg_pool1d", "adaptive_avg_pool2d", "adaptive_max_pool1d", "adaptive_max_pool2d", "avg_pool1d",
+    "avg_pool2d", "lp_pool1d", "lp_pool2d", "max_pool2d", "max_unpool1d", "max_unpool2d", "max_unpool3d",
 ]  # fmt: skip
 
 OutputSize = int | Sequence[int | None]
@@ -246,3 +247,37 @@ class AdaptiveAvgPool2D(Primitive):
 
     def __call__(self, input_x: Tensor) -> Tensor:
         return neural.adaptive_avg_pool(input_x, self.output_size)
+
+
+class AdaptiveMaxPool2D(Primitive):
+    """The operator for `adaptive_max_pool2d` with positions."""
+
+    def __init__(self, output_size: OutputSize) -> None:
+        self.output_size = _output_size(self, output_size)
+
+    def __call__(self, input: Tensor) -> Any:
+        return spatial.adaptive_max_pool(input, self.output_size, True)
+
+
+class MaxPoolWithArgmaxV2(Primitive):
+    """The operator for `max_pool2d` with positions."""
+
+    def __init__(
+        self,
+        kernel_size: Sizes,
+        strides: Sizes | None = None,
+        pads: Sizes = 0,
+        dilation: Sizes = (1, 1),
+        ceil_mode: bool = False,
+        argmax_type: Type = int64,
+    ) -> None:
+        self.strides = kernel_size if strides is None else strides
+        self.kernel_size, self._sliding = _settings.moving_window(
+            self, 2, kernel_size, self.strides, "pad", pads, dilation, ceil_mode
+        )
+        self.pads, self.dilation, self.ceil_mode = pads, dilation, ceil_mode
+        self.argmax_type = _settings.dtype_among(self, "argmax_type", argmax_type, int32, int64)
+
+    def __call__(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        values, places = neural.max_pool_with_indices(x, 2, self.kernel_size, self._sliding)
+        return values, arithmetic.cast(places, self.argmax_type)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from mindspore._native import Type, random
+from mindspore._native import Type, losses, random
 from mindspore._native import shape as layout
 from mindspore.common.dtype import float32, int16, int32, int64
 from mindspore.common.seed import _operator_draw
@@ -14,12 +14,12 @@ from mindspore.ops.neural import _settings
 from mindspore.ops.primitives.base import Primitive
 
 __all__ = [
-    "Bernoulli", "Gamma", "LogUniformCandidateSampler", "Multinomial", "MultinomialWithReplacement",
-    "RandomCategorical", "RandomChoiceWithMask", "RandomGamma", "RandomPoisson", "RandomShuffle", "Randperm",
-    "RandpermV2", "StandardLaplace", "StandardNormal", "UniformCandidateSampler", "UniformInt", "UniformReal",
-    "bernoulli", "choice_with_mask", "gamma", "laplace", "log_uniform_candidate_sampler", "multinomial",
-    "multinomial_with_replacement", "normal", "rand", "rand_like", "randint", "randint_like", "randn", "randn_like",
-    "random_categorical", "random_gamma", "random_poisson", "randperm", "shuffle", "standard_laplace",
+    "Bernoulli", "ComputeAccidentalHits", "Gamma", "LogUniformCandidateSampler", "Multinomial",
+    "MultinomialWithReplacement", "RandomCategorical", "RandomChoiceWithMask", "RandomGamma", "RandomPoisson",
+    "RandomShuffle", "Randperm", "RandpermV2", "StandardLaplace", "StandardNormal", "UniformCandidateSampler",
+    "UniformInt", "UniformReal", "bernoulli", "choice_with_mask", "gamma", "laplace", "log_uniform_candidate_sampler",
+    "multinomial", "multinomial_with_replacement", "normal", "rand", "rand_like", "randint", "randint_like", "randn",
+    "randn_like", "random_categorical", "random_gamma", "random_poisson", "randperm", "shuffle", "standard_laplace",
     "standard_normal", "uniform", "uniform_candidate_sampler",
 ]  # fmt: skip
 
@@ -328,6 +328,18 @@ class LogUniformCandidateSampler(UniformCandidateSampler):
         self, num_true: int = 1, num_sampled: int = 5, unique: bool = True, range_max: int = 5, seed: int = 0
     ) -> None:
         super().__init__(num_true, num_sampled, unique, range_max, seed)
+
+
+class ComputeAccidentalHits(Primitive):
+    """For each sampled class that is a true one: the row, the place in the sample, and the least float32."""
+
+    def __init__(self, num_true: int = 1) -> None:
+        self.num_true = _settings.integer(self, "num_true", num_true, 1)
+
+    def __call__(self, true_classes: Tensor, sampled_candidates: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        sizes = _like(self.name, true_classes)
+        _settings.require(sizes[1:] == (self.num_true,), self, "true_classes", f"rows of {self.num_true}", sizes)
+        return losses.accidental_hits(true_classes, sampled_candidates)
 
 
 def uniform_candidate_sampler(

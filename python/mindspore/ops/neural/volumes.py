@@ -14,8 +14,8 @@ from mindspore.ops.neural.pooling import OutputSize, _output_size
 from mindspore.ops.primitives.base import Primitive
 
 __all__ = [
-    "AdaptiveAvgPool3D", "AvgPool3D", "Conv3D", "Conv3DTranspose", "MaxPool3D", "MaxPool3DWithArgmax",
-    "adaptive_avg_pool3d", "adaptive_max_pool3d", "avg_pool3d", "conv3d", "max_pool3d",
+    "AdaptiveAvgPool3D", "AdaptiveMaxPool3D", "AvgPool3D", "Conv3D", "Conv3DTranspose", "MaxPool3D",
+    "MaxPool3DWithArgmax", "adaptive_avg_pool3d", "adaptive_max_pool3d", "avg_pool3d", "conv3d", "max_pool3d",
 ]  # fmt: skip
 
 
@@ -242,3 +242,10 @@ class AdaptiveAvgPool3D(Primitive):
 
     def __call__(self, x: Tensor) -> Tensor:
         return neural.adaptive_avg_pool(x, self.output_size)
+
+
+class AdaptiveMaxPool3D(Primitive):
+    """The operator for `adaptive_max_pool3d` with positions."""
+
+    def __call__(self, x: Tensor, output_size: OutputSize | Tensor) -> Any:
+        return adaptive_max_pool3d(x, output_size.tolist() if isinstance(output_size, Tensor) else output_size, True)

@@ -53,7 +53,7 @@ impl Primitive for Elementwise {
     fn keeps(&self) -> Keeps {
         use Op::*;
         match self.0 {
-            Cast(_) | Neg | Add | Sub | Conj | Imag | Complex | Sign | Floor | Ceil | Round | Trunc | FloorDiv => {
+            Cast(_) | Neg | Add | Sub | Conj | Imag | Complex | Floor | Ceil | Round | Trunc | FloorDiv => {
                 Keeps::NOTHING
             }
             Sqrt | Rsqrt | Exp | Expm1 | Tan | Tanh | Sigmoid | Relu | Relu6 => Keeps::OUTPUTS,
@@ -72,7 +72,12 @@ impl Primitive for Elementwise {
                 Op::Abs => Some(dy.mul(saved.input(0).sign()?)?),
                 Op::Imag => Some(super::complex(&Tensor::scalar(0, dy.dtype()), dy)?),
                 Op::Complex => Some(if input == 0 { dy.real()? } else { dy.imag()? }),
-                Op::Sign if dy.dtype().is_complex() => fail!(Unsupported, "sign has no gradient for complex numbers"),
+                Op::Sign if dy.dtype().is_complex() => {
+                    // Only a change across the direction turns it.
+                    let (sign, modulus) = (saved.input(0).sign()?, saved.input(0).abs()?);
+                    let across = dy.sub(sign.mul(sign.conj()?.mul(dy)?.real()?)?)?;
+                    Some(across.div(super::select(&modulus.eq(0)?, f64::INFINITY, modulus)?)?)
+                }
                 // A complex gradient takes the conjugate of the derivative.
                 op if dy.dtype().is_complex() => {
                     times_derivative(op, input, saved, &dy.conj()?)?.map(|g| g.conj()).transpose()?

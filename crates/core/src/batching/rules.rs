@@ -64,6 +64,18 @@ impl Batch {
         self.apply(primitive, shared, &|x| x.reshaped(&with_leading(self.size * x.shape()[1], &x.shape()[2..])))
     }
 
+    /// Applies a `primitive` that solves for each column of its last input. If it is the only one to depend on the
+    /// position, the positions become more columns, so that the other inputs are not copied.
+    pub(crate) fn as_columns(&self, primitive: &dyn Primitive) -> Batched {
+        let shared: Shape = (0..self.inputs.len() - 1).collect();
+        let sides = self.inputs[shared.len()].stacked(self.size)?.movedim(&[0], &[-2])?;
+        let merge =
+            |_| sides.reshaped(&[&sides.shape()[..self.rank - 1], &[self.size * sides.shape()[self.rank]]].concat());
+        let Some(mut outputs) = self.apply(primitive, &shared, &merge)? else { return self.leading(primitive, &[]) };
+        outputs[0] = Tensor::from_value(outputs[0].clone()).reshaped(sides.shape())?.movedim(&[-2], &[0])?.value()?;
+        Ok(Some(outputs))
+    }
+
     /// Applies a `primitive` whose inputs broadcast against one another.
     pub(crate) fn broadcast(&self, primitive: &dyn Primitive) -> Batched {
         let shared: Shape = (0..self.inputs.len()).filter(|&input| self.is_shared(input)).collect();

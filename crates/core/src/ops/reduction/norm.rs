@@ -1,6 +1,7 @@
 //! Norms, and other reductions that are composed of sums and extremes.
 
 use crate::check::Tuple;
+use crate::linalg::MatrixNorm;
 use crate::ops::{composite, select};
 use crate::{DType, Operand, Result, Tensor, check, ensure, fail};
 
@@ -77,16 +78,18 @@ impl Tensor {
         })
     }
 
-    /// The greatest sum of absolute values of a column (order 1) or of a row (infinity); if negated, the least.
+    /// The greatest sum of absolute values of a column (order 1) or of a row (infinity), or the greatest singular
+    /// value (2); if negated, the least.
     pub fn matrix_norm(&self, order: f64, [rows, columns]: [isize; 2], keepdims: bool) -> Result<Tensor> {
         composite("norm", || {
             let summed = match order.abs() {
                 1.0 => rows,
                 f64::INFINITY => columns,
-                2.0 => {
-                    fail!(Unsupported, "the matrix norm of order {order} needs singular values, and is not supported")
-                }
-                _ => fail!(Value, "'ord' of a matrix norm must be 'fro', 1, -1, inf or -inf, got {order}"),
+                2.0 => return self.norm_of_matrices(MatrixNorm::Order(order), [rows, columns], keepdims),
+                _ => fail!(
+                    Value,
+                    "'ord' of a matrix norm must be 'fro', 'nuc', 1, 2, inf or their negatives, got {order}"
+                ),
             };
             let (sums, axes) = (self.magnitudes()?.sum(&[summed], true)?, [rows, columns]);
             let norm = if order > 0.0 { sums.amax(&axes, keepdims)? } else { sums.amin(&axes, keepdims)? };

@@ -1,0 +1,162 @@
+//! Singular values, and the norms and condition numbers of matrices.
+
+use rustspore_linalg::{Routine, Vectors};
+
+use super::batch::each_matrix;
+use super::lu::Factored;
+use super::matrices::{
+    Factor, adjoint_times, columns, matrices, over_gaps, packed, quotient, split, squares, times_adjoint, unpacked,
+};
+use crate::autodiff::{Grads, Saved, grads};
+use crate::batching::{Batch, Batched};
+use crate::check::Tuple;
+use crate::ops::{composite, select};
+use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply};
+use crate::value::Meta;
+use crate::{Result, Tensor, check, ensure};
+
+/// Gives the values, in the dtype of the input, and the left and right vectors, packed.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Svd(Vectors);
+
+impl Svd {
+    fn factors(&self, shape: &[usize]) -> [Factor; 3] {
+        let [m, n] = split(shape).1;
+        let [left, right] = match self.0 {
+            Vectors::None => [0, 0],
+            Vectors::Thin => [m.min(n); 2],
+            Vectors::Full => [m, n],
+        };
+        [Factor::Vector(m.min(n)), Factor::Matrix(m, left), Factor::Matrix(n, right)]
+    }
+}
+
+pub(super) fn decompose(a: &Tensor, vectors: Vectors) -> Result<[Tensor; 3]> {
+    let [s, u, v] = unpacked(&apply(&Svd(vectors), &[a])?, Svd(vectors).factors(a.shape()))?;
+    Ok([s.real()?, u, v])
+}
+
+/// The first `count` vectors and their gradient. Any others count only by their span, which the first ones settle.
+fn thinned(vectors: Tensor, gradient: Tensor, count: usize) -> Result<(Tensor, Tensor)> {
+    let all = split(vectors.shape()).1[1];
+    if all == count {
+        return Ok((vectors, gradient));
+    }
+    let first = columns(&vectors, 0..count)?;
+    let through_span =
+        columns(&vectors, count..all)?.matmul(&adjoint_times(&columns(&gradient, count..all)?, &first)?)?;
+    Ok((first, columns(&gradient, 0..count)?.sub(through_span)?))
+}
+
+impl Primitive for Svd {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        [packed(inputs[0], &self.factors(&inputs[0].shape))].into()
+    }
+
+    fn eval(&self, inputs: Inputs, outputs: &[Meta]) -> Result<Outputs> {
+        each_matrix("svd", Routine::Svd(self.0), inputs, outputs)
+    }
+
+    fn keeps(&self) -> Keeps {
+        if self.0 == Vectors::None { Keeps::INPUTS } else { Keeps::OUTPUTS }
+    }
+
+    fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
+        if self.0 == Vectors::None {
+            let [_, u, v] = decompose(&saved.input(0), Vectors::Thin)?;
+            return grads([Some(times_adjoint(&u.mul(dy.real()?.unsqueeze(-2)?)?, &v)?)]);
+        }
+        let (factors, [m, n]) = (self.factors(&saved.meta(0).shape), split(&saved.meta(0).shape).1);
+        let ([s, u, v], [ds, du, dv]) = (unpacked(&saved.output(0), factors)?, unpacked(dy, factors)?);
+        let ((u, du), (v, dv)) = (thinned(u, du, m.min(n))?, thinned(v, dv, m.min(n))?);
+        let (within_u, within_v, across) = (adjoint_times(&u, &du)?, adjoint_times(&v, &dv)?, s.unsqueeze(-2)?);
+        let [turn_u, turn_v] = [within_u.sub(within_u.adjoint()?)?, within_v.sub(within_v.adjoint()?)?];
+        let mut diagonal = ds.real()?;
+        if dy.dtype().is_complex() {
+            diagonal = quotient(&turn_u.diagonal(0, -2, -1)?, &s.mul(2)?)?.add(diagonal)?;
+        }
+        let middle = over_gaps(&turn_u.mul(&across)?.add(turn_v.mul(s.unsqueeze(-1)?)?)?, &s.square()?, &diagonal)?;
+        // The longer vectors can also leave their span.
+        let outside = |x: &Tensor, dx: &Tensor, within: &Tensor| quotient(&dx.sub(x.matmul(within)?)?, &across);
+        grads([Some(match m.cmp(&n) {
+            std::cmp::Ordering::Equal => times_adjoint(&u.matmul(&middle)?, &v)?,
+            std::cmp::Ordering::Greater => times_adjoint(&u.matmul(&middle)?.add(outside(&u, &du, &within_u)?)?, &v)?,
+            std::cmp::Ordering::Less => {
+                times_adjoint(&u, &times_adjoint(&v, &middle)?.add(outside(&v, &dv, &within_v)?)?)?
+            }
+        })])
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.leading(self, &[])
+    }
+}
+
+/// A norm of matrices.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum MatrixNorm {
+    Frobenius,
+    /// The sum of the singular values.
+    Nuclear,
+    /// As for [`Tensor::matrix_norm`].
+    Order(f64),
+}
+
+fn singular_values(a: &Tensor) -> Result<Tensor> {
+    let [s, ..] = decompose(a, Vectors::None)?;
+    Ok(s)
+}
+
+impl Tensor {
+    /// The falling singular values `s` and the vectors `u` and `v`, for which this is `u diag(s) vᴴ`. With `full`,
+    /// both are square.
+    pub fn svd(&self, full: bool) -> Result<(Tensor, Tensor, Tensor)> {
+        composite("svd", || {
+            let [s, u, v] = decompose(&matrices("input", self)?, if full { Vectors::Full } else { Vectors::Thin })?;
+            Ok((s.cast(self.dtype().real())?, u.cast(self.dtype())?, v.cast(self.dtype())?))
+        })
+    }
+
+    /// The falling singular values.
+    pub fn svdvals(&self) -> Result<Tensor> {
+        composite("svd", || singular_values(&matrices("input", self)?)?.cast(self.dtype().real()))
+    }
+
+    /// A norm of the matrices in two axes.
+    pub fn norm_of_matrices(&self, norm: MatrixNorm, axes: [isize; 2], keepdims: bool) -> Result<Tensor> {
+        composite("norm", || {
+            let reduce = match norm {
+                MatrixNorm::Nuclear => Tensor::sum,
+                MatrixNorm::Order(2.0) => Tensor::amax,
+                MatrixNorm::Order(-2.0) => Tensor::amin,
+                MatrixNorm::Order(order) => return self.matrix_norm(order, axes, keepdims),
+                MatrixNorm::Frobenius => return self.vector_norm(2.0, &axes, keepdims),
+            };
+            let (a, reduced) = (matrices("input", self)?, check::axes("dim", &axes, self.shape())?);
+            let norms =
+                reduce(&singular_values(&a.movedim(&axes, &[-2, -1])?)?, &[-1], false)?.cast(self.dtype().real())?;
+            let kept =
+                self.shape().iter().enumerate().map(|(axis, &len)| if reduced.contains(&axis) { 1 } else { len });
+            if keepdims { norms.reshaped(&kept.collect::<Vec<_>>()) } else { Ok(norms) }
+        })
+    }
+
+    /// The norm of each matrix times that of its inverse; infinite for a singular one.
+    pub fn cond(&self, norm: MatrixNorm) -> Result<Tensor> {
+        composite("cond", || {
+            let a = matrices("A", self)?;
+            let is_empty = split(a.shape()).1.contains(&0);
+            ensure!(!is_empty, Value, "'A' must not hold empty matrices, got shape {}", Tuple(a.shape()));
+            let (ratio, if_undefined) = if let MatrixNorm::Order(order @ (2.0 | -2.0)) = norm {
+                let s = singular_values(&a)?;
+                let (greatest, least) = (s.amax(&[-1], false)?, s.amin(&[-1], false)?);
+                if order > 0.0 { (greatest.div(least)?, f64::INFINITY) } else { (least.div(greatest)?, 0.0) }
+            } else {
+                let size = |x: &Tensor| x.norm_of_matrices(norm, [-2, -1], false);
+                (size(&a)?.mul(size(&Factored::new(&squares("A", &a)?)?.inverse(false, None)?)?)?, f64::INFINITY)
+            };
+            let is_singular = ratio.isnan()?.logical_and(a.isfinite()?.all(&[-2, -1], false)?)?;
+            select(&is_singular, if_undefined, ratio)?.cast(self.dtype().real())
+        })
+    }
+}

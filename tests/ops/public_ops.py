@@ -14,7 +14,8 @@ import pytest
 
 import mindspore as ms
 
-MODULES = ["ops", "mint", "mint.nn.functional", "mint.special", "mint.linalg", "numpy", "scipy.linalg"]
+MODULES = ["ops", "mint", "mint.nn.functional", "mint.special", "mint.linalg", "numpy", "numpy.fft"]
+MODULES += ["scipy.fft", "scipy.linalg"]
 
 
 def _identity(value):

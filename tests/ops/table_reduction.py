@@ -251,7 +251,7 @@ CASES = [
         FLOATS + COMPLEX,
         as_real,
         [
-            Raises(NotImplementedError, "singular values", Call(WIDE, 2)),
+            Raises(ValueError, "'ord' of a matrix norm", Call(WIDE, 3)),
             Raises(ValueError, "one axis or two", Call(X, 1)),
             Raises(TypeError, "floating-point", Call(randint(0, 3, 4))),
         ],

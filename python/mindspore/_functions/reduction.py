@@ -158,10 +158,7 @@ def norm(
     *,
     dtype: Type | None = None,
 ) -> Tensor:
-    """The vector norm over one axis or the matrix norm over two; by default, the root of the sum of all squares.
-
-    The matrix norms that need singular values (`ord` of 2, -2 or "nuc") are not supported.
-    """
+    """The vector norm over one axis or the matrix norm over two; by default, the root of the sum of all squares."""
     return reduction.norm(A if dtype is None else arithmetic.cast(A, dtype), ord, dim, keepdim)
 
 
@@ -175,5 +172,5 @@ def vector_norm(
 def matrix_norm(
     A: Tensor, ord: float | str = "fro", axis: Ints = (-2, -1), keepdims: bool = False, *, dtype: Type | None = None
 ) -> Tensor:
-    """The norm of the matrices in two axes. The orders 2, -2 and "nuc" are not supported."""
+    """The norm of the matrices in two axes."""
     return reduction.matrix_norm(A if dtype is None else arithmetic.cast(A, dtype), ord, axis, keepdims)

@@ -1,16 +1,17 @@
-"""Norms."""
+"""Norms, inverses and QR factors."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from mindspore._functions.linalg import inverse as inv
 from mindspore._functions.reduction import norm
-from mindspore._native import arithmetic, reduction
+from mindspore._native import arithmetic, linalg, reduction
 
 if TYPE_CHECKING:
     from mindspore._native import Ints, Tensor, Type
 
-__all__ = ["matrix_norm", "norm", "vector_norm"]
+__all__ = ["inv", "matrix_norm", "norm", "qr", "vector_norm"]
 
 
 def vector_norm(
@@ -23,5 +24,10 @@ def vector_norm(
 def matrix_norm(
     A: Tensor, ord: float | str = "fro", dim: Ints = (-2, -1), keepdim: bool = False, *, dtype: Type | None = None
 ) -> Tensor:
-    """The norm of the matrices in two axes. The orders 2, -2 and "nuc" are not supported."""
+    """The norm of the matrices in two axes."""
     return reduction.matrix_norm(A if dtype is None else arithmetic.cast(A, dtype), ord, dim, keepdim)
+
+
+def qr(A: Tensor, mode: str = "reduced") -> tuple[Tensor, Tensor]:
+    """See `ops.qr`."""
+    return linalg.qr(A, mode)

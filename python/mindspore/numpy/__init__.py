@@ -5,6 +5,7 @@ from math import inf as inf
 from math import nan as nan
 from math import pi as pi
 
+from mindspore.numpy import fft as fft
 from mindspore.numpy._applying import *
 from mindspore.numpy._arithmetic import *
 from mindspore.numpy._creation import *

@@ -1,35 +1,22 @@
 //! Sums, means and extremes. An axis of None, or an empty one, means all axes.
 
 use rustspore_core::check::Tuple;
+use rustspore_core::linalg::MatrixNorm;
 use rustspore_core::{DType, Operand, Result, Tensor, check, ensure, fail};
 
 use crate::bind::bind;
-use crate::convert::{Ints, from_python};
+use crate::convert::Ints;
 
 type Axes = Option<Ints<isize>>;
 
-/// The `ord` of a norm.
-enum Order {
-    Power(f64),
-    Named(String),
-}
-
-from_python! {
-    Order, "float | str", |object| Ok(f64::from_python(object)?.map(Order::Power).or(String::from_python(object)?.map(Order::Named)));
-}
-
 /// The number of axes decides between a vector norm and a matrix norm.
-fn any_norm(x: &Tensor, order: Option<Order>, axes: Axes, keepdims: bool) -> Result<Tensor> {
+fn any_norm(x: &Tensor, order: Option<MatrixNorm>, axes: Axes, keepdims: bool) -> Result<Tensor> {
     let axes = axes.map_or_else(|| (0..x.rank() as isize).collect(), |axes| axes.to_vec());
     match (order, &axes[..]) {
         (None, _) => x.vector_norm(2.0, &axes, keepdims),
-        (Some(Order::Power(order)), [] | [_]) => x.vector_norm(order, &axes, keepdims),
-        (Some(Order::Power(order)), &[rows, columns]) => x.matrix_norm(order, [rows, columns], keepdims),
-        (Some(Order::Named(name)), [_, _]) if name == "fro" => x.vector_norm(2.0, &axes, keepdims),
-        (Some(Order::Named(name)), [_, _]) if name == "nuc" => {
-            fail!(Unsupported, "the nuclear norm needs singular values, and is not supported")
-        }
-        (Some(Order::Named(name)), _) => fail!(Value, "'ord' must be a number, or 'fro' for two axes, got '{name}'"),
+        (Some(MatrixNorm::Order(order)), [] | [_]) => x.vector_norm(order, &axes, keepdims),
+        (Some(norm), &[rows, columns]) => x.norm_of_matrices(norm, [rows, columns], keepdims),
+        (Some(_), [] | [_]) => fail!(Value, "'ord' must be a number, unless the norm is over two axes"),
         _ => fail!(Value, "with 'ord', the norm must be over one axis or two, got {}", Tuple(&axes)),
     }
 }
@@ -57,9 +44,9 @@ bind! {
     logsumexp(input: Tensor, axis: Axes, keepdims: bool) => input.logsumexp(&axis.unwrap_or_default(), keepdims);
     @inner candidates(input: Tensor, initial: Option<Operand>, mask: Option<Tensor>, greatest: bool) =>
         input.candidates(initial, mask.as_ref(), greatest);
-    norm(input: Tensor, ord: Option<Order>, dim: Axes, keepdim: bool) => any_norm(&input, ord, dim, keepdim);
+    norm(input: Tensor, ord: Option<MatrixNorm>, dim: Axes, keepdim: bool) => any_norm(&input, ord, dim, keepdim);
     vector_norm(x: Tensor, ord: f64, dim: Axes, keepdim: bool) => x.vector_norm(ord, &dim.unwrap_or_default(), keepdim);
-    matrix_norm(input: Tensor, ord: Order, dim: Ints<isize>, keepdim: bool) => {
+    matrix_norm(input: Tensor, ord: MatrixNorm, dim: Ints<isize>, keepdim: bool) => {
         ensure!(dim.len() == 2, Value, "'dim' must have 2 axes, got {}", Tuple(&dim));
         any_norm(&input, Some(ord), Some(dim), keepdim)
     };

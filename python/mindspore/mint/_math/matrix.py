@@ -1,9 +1,10 @@
-"""Matrix products."""
+"""Matrix products, inverses and triangular systems."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from mindspore._functions.linalg import inverse, triangular_solve
 from mindspore._functions.matrix import addbmm, addmm, addmv, cross, einsum, matmul, mm, outer
 from mindspore._native import matrix, reduction
 
@@ -11,7 +12,8 @@ if TYPE_CHECKING:
     from mindspore._native import Operand, Tensor
 
 __all__ = [
-    "addbmm", "addmm", "addmv", "baddbmm", "bmm", "cross", "dot", "einsum", "matmul", "mm", "mv", "outer", "trace",
+    "addbmm", "addmm", "addmv", "baddbmm", "bmm", "cross", "dot", "einsum", "inverse", "matmul", "mm", "mv", "outer",
+    "trace", "triangular_solve",
 ]  # fmt: skip
 
 

@@ -111,7 +111,7 @@ def norm(
     *,
     dtype: Type | None = None,
 ) -> Tensor:
-    """The vector norm of order `p` of the elements along `dim`. "fro" is order 2; "nuc" is not supported."""
+    """The vector norm of order `p` of the elements along `dim`. "fro" is order 2; "nuc" needs two axes."""
     x = input if dtype is None else arithmetic.cast(input, dtype)
     if p is None or isinstance(p, str):
         return reduction.norm(x, None if p == "fro" else p, dim, keepdim)

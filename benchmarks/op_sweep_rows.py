@@ -33,6 +33,9 @@ DATA = {
     "others": "normal(Q, C)",
     "square": "normal(Q, Q) / Q + np.eye(Q)",
     "definite": "np.cov(normal(Q, 4 * Q))",
+    "tall": "normal(4 * Q, Q // 2)",
+    "squares": "normal(R, 6, 6) / 6 + np.eye(6)",
+    "definites": "(lambda x: x @ x.swapaxes(1, 2))(normal(R, 6, 24))",
     "signals": "normal(N, C, S * S)",
     "images": "normal(N, C, S, S)",
     "volumes": "normal(N, C, D, D, D)",
@@ -261,6 +264,31 @@ add(
     "F.grid_sample(images, grid, align_corners=False)",
     ("ops.affine_grid(theta, (N, C, S, S))", "F.affine_grid(theta, (N, C, S, S), False)"),
 )
+add(
+    "linalg",
+    *each("square squares", "ops.inverse({})"),
+    *each("square squares", "ops.det({})"),
+    *(("ops.slogdet(square)[1]", "ops.linalg.slogdet(square)[1]"), "ops.matrix_exp(square)"),
+    *((f"ops.cholesky({x})", f"ops.linalg.cholesky({x})") for x in ("definite", "definites")),
+    *((f"ops.qr({x})", f"ops.linalg.qr({x})") for x in ("square", "tall", "squares")),
+    *((f"ops.svd({x})", f"ops.linalg.svd({x}, False)[1]") for x in ("a", "tall", "squares")),
+    *((f"ops.Eigh()({x})", f"ops.linalg.eigh({x})") for x in ("definite", "definites")),
+    ("ops.svd(a, compute_uv=False)", "ops.linalg.svdvals(a)"),
+    ("ops.eigvals(a).abs().amax()", "ops.linalg.eigvals(a).abs().amax()"),
+    ("ops.matrix_solve(square, b)", "ops.linalg.solve(square, b)"),
+    ("ops.matrix_solve(square, b[:, :1])", "ops.linalg.solve(square, b[:, :1])"),
+    ("m.triangular_solve(b, square)", "ops.linalg.solve_triangular(square, b, upper=True)"),
+    ("ops.cholesky_solve(b, square)", "ops.cholesky_solve(b, square.tril())"),
+    ("ops.pinv(tall)", "ops.linalg.pinv(tall)"),
+    ("ops.lstsq(tall, tall[:, :2] ** 2)", "ops.linalg.lstsq(tall, tall[:, :2] ** 2)"),
+)
+add(
+    "fourier",
+    *((f"ops.{call}", f"ops.fft.{call}") for call in each("fft rfft irfft fft2 rfft2 fftshift", "{}(x)")),
+    *((f"ops.{call}", f"ops.fft.{call}") for call in ("fft(x, dim=0)", "rfft(line)", "rfft2(images)")),
+    ("ops.stft(line, K, window=row, return_complex=True)", "ops.stft(line, K, window=row, return_complex=True)"),
+)
+add("fourier", ("ops.fft(z)", "ops.fft.fft(z)"), ("ops.ifft2(z)", "ops.fft.ifft2(z)"), has_gradient=False)
 add("random", "F.dropout(x, 0.3)", "F.dropout2d(images, 0.3)", is_repeatable=False)
 add(
     "random",

@@ -8,6 +8,8 @@ use crate::{DType, Result, Shape, Tensor, ensure, fail};
 pub const MAX_RANK: usize = 32;
 /// The most elements that a tensor may have, counting an empty axis as one.
 pub const MAX_SIZE: usize = 1 << 48;
+/// The most pieces that one call may cut a tensor into.
+pub const MAX_PIECES: usize = 1 << 24;
 
 /// Shows sizes or axes as a Python tuple.
 pub struct Tuple<'a, T>(pub &'a [T]);
@@ -25,6 +27,12 @@ pub fn shape(shape: &[usize]) -> Result<()> {
     ensure!(shape.len() <= MAX_RANK, Value, "a tensor can have at most {MAX_RANK} axes, got {}", shape.len());
     let size = shape.iter().fold(1usize, |size, &len| size.saturating_mul(len.max(1)));
     ensure!(size <= MAX_SIZE, Memory, "a tensor can have at most 2**48 elements, got shape {}", Tuple(shape));
+    Ok(())
+}
+
+/// Refuses more pieces than [`MAX_PIECES`]. Each takes memory, even if it has no elements.
+pub fn pieces(count: usize) -> Result<()> {
+    ensure!(count <= MAX_PIECES, Memory, "a tensor can be cut into at most 2**24 pieces, got {count}");
     Ok(())
 }
 

@@ -163,6 +163,10 @@ pub(crate) fn one(output: Array) -> Result<Outputs> {
 
 #[inline]
 pub(crate) fn evaluate(primitive: &dyn Primitive, inputs: Inputs, outputs: &[Meta]) -> Result<Outputs> {
+    // A kernel would still walk the other axes of an empty tensor, and those can be of any length.
+    if outputs.iter().all(|meta| meta.shape.contains(&0)) && !primitive.is_fallible() {
+        return outputs.iter().map(|meta| Ok(Array::zeros(meta.dtype, &meta.shape)?)).collect();
+    }
     if !profile::is_active() {
         return primitive.eval(inputs, outputs);
     }

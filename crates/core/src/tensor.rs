@@ -286,7 +286,10 @@ impl Tensor {
     /// The elements in row-major order, cast to `T`.
     pub fn to_vec<T: Element>(&self) -> Result<Vec<T>> {
         let array = rustspore_kernels::elementwise::cast(self.array()?, T::DTYPE)?.contiguous()?;
-        Ok(array.as_slice().to_vec())
+        let mut elements = Vec::new();
+        ensure!(elements.try_reserve_exact(array.size()).is_ok(), Memory, "cannot list {} elements", array.size());
+        elements.extend_from_slice(array.as_slice());
+        Ok(elements)
     }
 
     /// The only element.

@@ -128,6 +128,6 @@ def renorm(input: Tensor, p: float, axis: int, maxnorm: float) -> Tensor:
 
 def is_nonzero(input: Tensor) -> bool:
     """Whether the only element is not zero."""
-    if input.size != 1:
+    if layout.size(input) != 1:
         raise ValueError(f"is_nonzero: 'input' must have one element, got shape {input.shape}")
     return bool(input)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from mindspore._functions import layout
 from mindspore._functions.elementwise import erfc, exp2, expm1, log1p
 from mindspore._functions.special import sinc
 from mindspore._native import arithmetic, layers
@@ -22,4 +23,4 @@ def round(input: Tensor) -> Tensor:
 def log_softmax(input: Tensor, dim: int | None = None, *, dtype: Type | None = None) -> Tensor:
     """The logarithm of the softmax along `dim`: by default the first axis of 1 or 3, and otherwise the second."""
     x = input if dtype is None else arithmetic.cast(input, dtype)
-    return layers.log_softmax(x, int(x.ndim not in (0, 1, 3)) if dim is None else dim)
+    return layers.log_softmax(x, int(layout.rank(x) not in (0, 1, 3)) if dim is None else dim)

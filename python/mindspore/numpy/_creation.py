@@ -147,6 +147,8 @@ def diagflat(v: Any, k: int = 0) -> Tensor:
 
 def diag_indices(n: int, ndim: int = 2) -> tuple[Tensor, ...]:
     """The subscript of the main diagonal."""
+    if ndim > 32:
+        raise ValueError(f"diag_indices: 'ndim' must be at most 32, the most axes that a tensor can have, got {ndim}")
     return tuple(arange(n) for _ in range(ndim))
 
 

@@ -98,7 +98,11 @@ pub enum Divisor {
 fn pooling_window(input: &Tensor, kernel: [usize; 2], sliding: &Sliding) -> Result<Window> {
     let window = sliding.over(input, kernel)?;
     check::shape(&[input.shape()[0], input.shape()[1], window[0].output, window[1].output])?;
-    let touches = window.iter().all(|slide| (0..slide.output).all(|position| !slide.taps(position).is_empty()));
+    // A window that starts on the input touches it, which leaves those that start before it, and the last.
+    let touches = window.iter().all(|slide| {
+        let early = 0..slide.before.div_ceil(slide.stride).min(slide.output);
+        early.chain([slide.output - 1]).all(|position| !slide.taps(position).is_empty())
+    });
     ensure!(touches, Value, "'padding' is so wide that a window of size {} would miss the input", Tuple(&kernel));
     Ok(window)
 }

@@ -412,6 +412,7 @@ impl Tensor {
     pub fn unstack(&self, axis: isize) -> Result<Vec<Tensor>> {
         named("unstack", || {
             let axis = check::real_axis("axis", axis, self.shape())?;
+            check::pieces(self.shape()[axis])?;
             (0..self.shape()[axis]).map(|position| self.at(axis, position)).collect()
         })
     }

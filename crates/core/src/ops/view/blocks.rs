@@ -59,6 +59,7 @@ impl Tensor {
             let size = self.shape()[check::real_axis("axis", axis, self.shape())?];
             let most = size + MAX_EMPTY_PIECES;
             ensure!((1..=most).contains(&count), Value, "the number of sections must be in [1, {most}], got {count}");
+            check::pieces(count)?;
             self.split(
                 &(0..count).map(|piece| size / count + usize::from(piece < size % count)).collect::<Vec<_>>(),
                 axis,

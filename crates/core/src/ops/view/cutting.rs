@@ -56,6 +56,7 @@ impl Tensor {
             ensure!(len > 0, Value, "the size of a piece must be positive, got 0");
             let axis = check::real_axis("axis", axis, self.shape())?;
             let size = self.shape()[axis];
+            check::pieces(size.div_ceil(len))?;
             (0..size.max(1)).step_by(len).map(|start| self.sliced(axis, start, len.min(size - start), 1)).collect()
         })
     }

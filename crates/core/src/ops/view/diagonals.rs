@@ -204,7 +204,15 @@ impl Tensor {
         let first = high.saturating_neg().clamp(0, rows as isize) as usize;
         let crossing = first..(columns as isize).saturating_sub(low).clamp(0, rows as isize) as usize;
         let spans = || crossing.clone().map(|row| (row as i64, span(row))).filter(|(_, span)| !span.is_empty());
-        let count = if columns == 0 { 0 } else { spans().map(|(_, span)| (span.end - span.start) as usize).sum() };
+        // Counted in closed form, so that a result too large to hold fails at once.
+        let up_to = |diagonal: i128| {
+            let staircase = |steps: i128| {
+                let rising = steps.clamp(0, columns as i128);
+                rising * (rising + 1) / 2 + (steps.max(0) - rising) * columns as i128
+            };
+            staircase(diagonal + rows as i128) - staircase(diagonal)
+        };
+        let count = (up_to(high as i128) - up_to(low as i128 - 1)).max(0) as usize;
         let mut of_rows = spans().flat_map(|(row, span)| span.map(move |_| row));
         let mut of_columns = spans().flat_map(|(_, span)| span);
         let next = |at: usize| if at < count { of_rows.next() } else { of_columns.next() }.unwrap_or(0);

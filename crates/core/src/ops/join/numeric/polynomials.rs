@@ -4,6 +4,9 @@ use crate::check::Tuple;
 use crate::ops::{composite, concat};
 use crate::{DType, Result, Tensor, ensure};
 
+/// Each integral divides by a further factor, so far fewer already leave nothing of a coefficient.
+const MAX_INTEGRALS: usize = 1024;
+
 fn coefficients(name: &str, x: &Tensor) -> Result<Tensor> {
     ensure!(x.rank() <= 1, Value, "'{name}' must have at most one axis, got shape {}", Tuple(x.shape()));
     x.at_least(1)
@@ -38,6 +41,7 @@ impl Tensor {
     /// The antiderivative of this polynomial, taken `order` times, with one constant for all or one for each time.
     pub fn polyint(&self, order: usize, constants: Option<&Tensor>) -> Result<Tensor> {
         composite("polyint", || {
+            ensure!(order <= MAX_INTEGRALS, Value, "'m' must be at most {MAX_INTEGRALS}, got {order}");
             let mut p = coefficients("p", self)?.mul(1.0)?;
             let constants = match constants {
                 Some(given) => coefficients("k", given)?.cast(p.dtype())?,

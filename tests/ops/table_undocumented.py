@@ -4,7 +4,8 @@ import itertools
 
 import numpy as np
 from op_cases import COMPLEX, EVERY, FLOATS, NUMBERS, REALS, SIGNED, Call, OpCase, Raises, randint, randn
-from table_layout import configured, scattered
+from table_arrangement import space_to_batch
+from table_layout import configured, padded, scattered
 from table_reduction import first_k
 
 import mindspore as ms
@@ -85,6 +86,40 @@ CASES = [
     ),
     OpCase("reverse", [ops.reverse], np.flip, [Call(X, (0, 2))], EVERY),
     OpCase("Roll", [configured(ops.Roll)], np.roll, [Call(X, (1, -2), (0, 2)), Call(X, 3)], EVERY),
+    OpCase(
+        "PadV3",
+        [
+            lambda x, widths, mode: ops.PadV3(mode)(x, widths),
+            lambda x, widths, mode: ops.PadV3(mode, False)(x, widths[::2] + widths[1::2]),
+        ],
+        padded,
+        [Call(X, (1, 2, 0, 3), mode) for mode in ("constant", "reflect", "edge", "circular")],
+        errors=[Raises(ValueError, "'mode' must be", Call(X, (1, 1), "replicate"))],
+    ),
+    OpCase(
+        "SpaceToBatch",
+        [configured(ops.SpaceToBatch)],
+        lambda x, size, paddings: space_to_batch(x, (size, size), paddings),
+        [Call(randn(2, 3, 3, 4), 2, [[1, 0], [0, 2]])],
+    ),
+    OpCase(
+        "BatchToSpaceNDV2",
+        [
+            lambda x, blocks, crops: ops.BatchToSpaceNDV2()(
+                ops.space_to_batch_nd(x, blocks, crops.tolist()), blocks, crops
+            )
+        ],
+        lambda x, *_: x,
+        [Call(randn(3, 3, 3, 4), np.array([2, 3]), np.array([[1, 0], [0, 2]]))],
+    ),
+    OpCase(
+        "UnravelIndex",
+        [ops.UnravelIndex()],
+        lambda places, dims: np.stack(np.unravel_index(places, dims)),
+        [Call(np.array([0, 7, 11], "i"), np.array([3, 4], "i"))],
+        (ms.int32,),
+    ),
+    OpCase("mint.take", [mint.take], np.take, [Call(X, np.array([[0, -1], [7, 7]]))], skip={"empty": "none to take"}),
     OpCase("top_k", [ops.top_k], first_k, [Call(X, 2)], result=(None, ms.int32)),
     OpCase(
         "mirror_pad",

@@ -25,6 +25,17 @@ COUNT = 20_000
         (lambda x: mint.normal(x + 1, 2.0), stats.norm(1, 2)),
         (lambda x: x.normal_(1, 2), stats.norm(1, 2)),
         (lambda x: x.exponential_(2), stats.expon(scale=0.5)),
+        (ops.rand_like, stats.uniform()),
+        (lambda x: ops.UniformReal(1, 2)(x.shape), stats.uniform()),
+        (ops.randn_like, stats.norm()),
+        (lambda x: ops.standard_normal(x.shape), stats.norm()),
+        (lambda x: ops.TruncatedNormal()(Tensor(x.shape)), stats.truncnorm(-2, 2)),
+        (lambda x: ops.standard_laplace(x.shape), stats.laplace()),
+        (lambda x: ops.StandardLaplace()(x.shape), stats.laplace()),
+        (lambda x: ops.Gamma()(x.shape, x + 3, x + 2), stats.gamma(3, scale=2)),
+        (lambda x: ops.RandomGamma()(Tensor(x.shape), Tensor(0.5)), stats.gamma(0.5)),
+        (lambda x: ops.Cauchy([COUNT], 1.0, 2.0)(), stats.cauchy(1, 2)),
+        (ops.LogNormalReverse(1.0, 0.5), stats.lognorm(0.5, scale=np.e)),
     ],
 )
 def test_continuous_draws(draw, distribution):
@@ -43,6 +54,15 @@ def test_continuous_draws(draw, distribution):
         (lambda x: x.bernoulli_(0.25), [3, 1]),
         (lambda x: mint.multinomial(Tensor([1.0, 0, 3]), COUNT, True), [1, 0, 3]),
         (lambda x: Tensor([1.0, 0, 3]).multinomial(COUNT), [1, 0, 3]),
+        (lambda x: ops.randint_like(x, 1, 4), [0, 1, 1, 1]),
+        (lambda x: ops.UniformInt()(x.shape, Tensor(1), Tensor(4)), [0, 1, 1, 1]),
+        (lambda x: ops.Bernoulli()(x, 0.25), [3, 1]),
+        (lambda x: ops.Multinomial()(Tensor([1.0, 0, 3]), COUNT), [1, 0, 3]),
+        (lambda x: ops.MultinomialWithReplacement(COUNT, True)(Tensor([1.0, 0, 3]), 1, 2), [1, 0, 3]),
+        (lambda x: Tensor([[1.0, 3]]).log().random_categorical(COUNT)[0], [1, 3]),
+        (lambda x: ops.poisson(x.shape, Tensor(1.0)).minimum(2), [1, 1, np.e - 2]),
+        (lambda x: ops.Poisson()(x.shape, Tensor(1.0)).minimum(2), [1, 1, np.e - 2]),
+        (lambda x: ops.RandomPoisson()(Tensor(x.shape), Tensor(1.0)).minimum(2), [1, 1, np.e - 2]),
     ],
 )
 def test_discrete_draws(draw, weights):
@@ -51,11 +71,27 @@ def test_discrete_draws(draw, weights):
     np.testing.assert_allclose(shares, np.divide(weights, sum(weights)), 0.06)
 
 
-def test_randperm_shuffles():
+@pytest.mark.parametrize(
+    "draw",
+    [
+        mint.randperm,
+        ops.RandpermV2(),
+        lambda n: ops.Randperm(n + 2)(Tensor([n]))[:n],
+        lambda n: ops.RandomShuffle()(ops.arange(n)),
+        lambda n: ops.RandomChoiceWithMask(n)(ops.ones(n, ms.bool_))[0][:, 0],
+    ],
+)
+def test_permutations(draw):
     ms.set_seed(0)
-    order = mint.randperm(COUNT).asnumpy()
+    order = draw(COUNT).asnumpy()
     np.testing.assert_array_equal(np.sort(order), np.arange(COUNT))
     assert stats.spearmanr(order, np.arange(COUNT)).pvalue > 1e-4
+
+
+def test_candidate_samplers_with_one_seed_draw_one_sequence():
+    first, second = (ops.UniformCandidateSampler(1, 8, True, 1000, seed=1) for _ in range(2))
+    drawn = [sampler(Tensor([[1]]))[0].tolist() for sampler in (first, second, first)]
+    assert drawn[0] == drawn[1] != drawn[2]
 
 
 @pytest.mark.parametrize("view", [lambda x: x, lambda x: x[1:], lambda x: x[:, 1::2], lambda x: x.T])
@@ -82,6 +118,7 @@ def test_python_values_pass_through():
     assert ops.partial(divmod, 7)(2) == ops.Partial()(divmod, 7)(2) == (3, 1)
     assert ops.constexpr(lambda n: n + 1)(2) == 3
     assert ops.isconstant(Tensor(1)) and not ops.is_sequence_value_unknown(Tensor([1]).shape)
+    assert (ops.scalar_cast(2.5, ms.int64), ops.switch_layer(Tensor(1), "ab")) == (2, "b")
     assert ops.Map()(abs, (-1, 2)) == (1, 2)
 
 
@@ -89,4 +126,10 @@ def test_the_ext_names_are_those_of_mint():
     from mindspore.ops.function.array_func import max_ext
 
     assert (max_ext, ops.function.nn_func.pad_ext) == (mint.max, mint.nn.functional.pad)
+    assert (ops.auto_generate.select_ext_view, ops.auto_generate.gen_ops_def.clone) == (mint.select, mint.clone)
     assert not hasattr(ops.auto_generate, "nothing_ext")
+
+
+def test_value_and_grad_takes_the_gradient_of_the_output():
+    value, gradient = ms.value_and_grad(ops.square, sens_param=True)(Tensor([3.0]), Tensor([10.0]))
+    assert (value.tolist(), gradient.tolist()) == ([9], [60])

@@ -199,12 +199,12 @@ def value_and_grad(
     weights: Weights = None,
     has_aux: bool = False,
     return_ids: bool = False,
+    sens_param: bool = False,
 ) -> GradientFunction:
     """Like `grad`, but the function gives `(outputs, gradients)`."""
     positions = _checked_positions("value_and_grad", grad_position, weights)
-    return GradientFunction(
-        "value_and_grad", fn, positions, weights, has_aux=has_aux, return_ids=return_ids, returns_value=True
-    )
+    options = {"has_aux": has_aux, "return_ids": return_ids, "sens_param": sens_param}
+    return GradientFunction("value_and_grad", fn, positions, weights, returns_value=True, **options)
 
 
 def get_grad(gradients: tuple[Any, ...], identifier: int | Parameter) -> Any:

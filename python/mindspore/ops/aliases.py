@@ -17,14 +17,16 @@ if TYPE_CHECKING:
     from mindspore._native import Ints, Tensor
 
 __all__ = [
-    "bool_and", "bool_not", "bool_or", "cartesian_prod", "expand", "expand_as", "fills", "floordiv", "floormod",
-    "hyper_add", "is_sequence_shape_unknown", "is_sequence_value_unknown", "isconstant", "list_getitem", "list_len",
-    "make_list", "make_range", "make_tuple", "mirror_pad", "mixed_precision_cast", "new_ones", "new_zeros", "pows",
-    "reduce_max", "reduce_mean", "reduce_min", "reverse", "scalar_add", "scalar_div", "scalar_eq", "scalar_floordiv",
-    "scalar_ge", "scalar_gt", "scalar_le", "scalar_lt", "scalar_max", "scalar_min", "scalar_mod", "scalar_mul",
-    "scalar_ne", "scalar_pow", "scalar_sub", "scalar_uadd", "scalar_usub", "shape_mul", "switch", "tensor_add",
-    "tensor_div", "tensor_exp", "tensor_floordiv", "tensor_ge", "tensor_gt", "tensor_le", "tensor_lt", "tensor_mod",
-    "tensor_mul", "tensor_pow", "tensor_sub", "top_k", "tuple_getitem", "tuple_len", "unique_with_pad",
+    "bool_and", "bool_eq", "bool_not", "bool_or", "cartesian_prod", "dict_getitem", "expand", "expand_as", "fills",
+    "floordiv", "floormod", "hyper_add", "is_", "is_not", "is_sequence_shape_unknown", "is_sequence_value_unknown",
+    "isconstant", "list_equal", "list_getitem", "list_len", "make_list", "make_range", "make_slice", "make_tuple",
+    "mirror_pad", "mixed_precision_cast", "new_ones", "new_zeros", "pows", "reduce_max", "reduce_mean", "reduce_min",
+    "reshape_", "reverse", "scalar_add", "scalar_cast", "scalar_div", "scalar_eq", "scalar_floordiv", "scalar_ge",
+    "scalar_gt", "scalar_le", "scalar_lt", "scalar_max", "scalar_min", "scalar_mod", "scalar_mul", "scalar_ne",
+    "scalar_pow", "scalar_sub", "scalar_uadd", "scalar_usub", "shape_", "shape_mul", "stop_gradient_", "string_concat",
+    "string_eq", "switch", "switch_layer", "tensor_add", "tensor_div", "tensor_exp", "tensor_expm1", "tensor_floordiv",
+    "tensor_ge", "tensor_gt", "tensor_le", "tensor_lt", "tensor_mod", "tensor_mul", "tensor_pow", "tensor_slice",
+    "tensor_sub", "top_k", "tuple_equal", "tuple_getitem", "tuple_len", "type_as", "unique_with_pad", "view_as",
 ]  # fmt: skip
 
 tensor_add, tensor_sub, tensor_mul, tensor_div = elementwise.add, elementwise.sub, elementwise.mul, plain.RealDiv()
@@ -36,6 +38,8 @@ tensor_mod = floormod = elementwise.floor_mod
 reduce_max, reduce_mean, reduce_min = reduction.ReduceMax(), reduction.ReduceMean(), reduction.ReduceMin()
 expand_as, new_ones, new_zeros = methods.expand_as, methods.new_ones, methods.new_zeros
 fills, unique_with_pad = undocumented.Fills(), scatters.UniqueWithPad()
+tensor_expm1, tensor_slice, shape_, reshape_ = elementwise.expm1, plain.Slice(), plain.Shape(), plain.Reshape()
+type_as, view_as, stop_gradient_ = methods.type_as, methods.view_as, plain.StopGradient()
 hyper_add: Callable[..., Any] = HyperMap(operator.add)
 
 scalar_add, scalar_sub, scalar_mul, scalar_div = operator.add, operator.sub, operator.mul, operator.truediv
@@ -46,7 +50,19 @@ bool_and, bool_or, bool_not = operator.and_, operator.or_, operator.not_
 tuple_getitem = list_getitem = operator.getitem
 tuple_len = list_len = len
 scalar_max, scalar_min, scalar_uadd, scalar_usub = max, min, operator.pos, operator.neg
-make_range = range
+make_range, make_slice, dict_getitem, string_concat = range, slice, operator.getitem, operator.add
+is_, is_not = operator.is_, operator.is_not
+bool_eq = list_equal = string_eq = tuple_equal = operator.eq
+
+
+def scalar_cast(input_x: Any, input_y: Type) -> Any:
+    """A number, or a tensor's only element, as the Python number that a dtype would hold."""
+    return arithmetic.cast(input_x, input_y).item()
+
+
+def switch_layer(index: Any, layers: Sequence[Any]) -> Any:
+    """The cell or function at a position, which may be a tensor."""
+    return layers[index]
 
 
 def isconstant(x: Any) -> bool:

@@ -1,22 +1,18 @@
-"""Loops, printing, gradient hooks, and operators that users define."""
+"""Loops, printing, gradient hooks, and operators made of other operators."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
-from mindspore._native import Type, arrays, captured, creation, engine
-from mindspore.common._nested import as_tuple, snapshot, tensors_in, with_tensors
+from mindspore._native import captured, engine
+from mindspore.common._nested import snapshot, tensors_in, with_tensors
 from mindspore.common._rules import call_with_bprop
 from mindspore.common._tracing import seeds_for
 from mindspore.common.tensor import Tensor
 from mindspore.ops.primitives.base import Primitive, typed
 
-__all__ = [
-    "Custom", "ForiLoop", "HookBackward", "InsertGradientOf", "Morph", "Print", "Scan", "WhileLoop", "print_",
-]  # fmt: skip
+__all__ = ["ForiLoop", "HookBackward", "InsertGradientOf", "Morph", "Print", "Scan", "WhileLoop", "print_"]
 
 Function = Callable[..., Any]
 
@@ -149,56 +145,3 @@ class Morph(Primitive):
         if self.bprop_fn is None:
             return self.fn(*inputs)
         return call_with_bprop(self.name, self.fn, self.bprop_fn, inputs, {})
-
-
-class Custom(Primitive):
-    """An operator that calls `func` with NumPy arrays. `bprop(*inputs, out, dout)` gives its gradients.
-
-    `out_shape` and `out_dtype` describe the result, with a tuple for several. Each is a value, or a function of
-    the inputs' shapes or dtypes. `reg_info` has no effect.
-    """
-
-    def __init__(
-        self,
-        func: Function,
-        out_shape: Any = None,
-        out_dtype: Any = None,
-        func_type: str = "pyfunc",
-        bprop: Function | None = None,
-        reg_info: Any = None,
-    ) -> None:
-        if func_type != "pyfunc":
-            error = NotImplementedError if func_type == "aot" else ValueError
-            raise error(f"Custom: 'func_type' must be 'pyfunc', as compiled operators cannot load, got {func_type!r}")
-        self.func, self.func_type = _function(self, "func", func), func_type
-        self.out_shape = out_shape if callable(out_shape) else typed(self, "out_shape", out_shape, tuple, list)
-        self.out_dtype = out_dtype if callable(out_dtype) else typed(self, "out_dtype", out_dtype, Type, tuple, list)
-        self._bprop = self._no_bprop if bprop is None else _function(self, "bprop", bprop)
-
-    def __call__(self, *inputs: Any) -> Any:
-        return call_with_bprop(self.name, self._run, self._bprop, inputs, {})
-
-    def _no_bprop(self, *args: Any) -> Any:
-        raise RuntimeError(f"Custom: a gradient needs 'bprop', which was not given for {self.func!r}")
-
-    def _run(self, *inputs: Any) -> Any:
-        def described(description: Any, attribute: str) -> Any:
-            if isinstance(description, (Type, tuple, list)):
-                return description
-            return description(*(getattr(x, attribute) if isinstance(x, Tensor) else x for x in inputs))
-
-        shapes, dtypes = described(self.out_shape, "shape"), described(self.out_dtype, "dtype")
-        # The arrays are copies, so that `func` is free to write to them.
-        result = self.func(*(arrays.asnumpy(creation.copy(x)) if isinstance(x, Tensor) else x for x in inputs))
-        if isinstance(dtypes, Type):
-            return self._output(result, shapes, dtypes)
-        if not len(results := as_tuple(result)) == len(shapes) == len(dtypes):
-            raise ValueError(f"Custom: got {len(results)} results for {len(shapes)} shapes and {len(dtypes)} dtypes")
-        return tuple(map(self._output, results, shapes, dtypes))
-
-    @staticmethod
-    def _output(result: Any, shape: Sequence[int], dtype: Type) -> Tensor:
-        output = Tensor(np.asarray(result), dtype)
-        if len(shape) != output.ndim or any(a not in (-1, b) for a, b in zip(shape, output.shape, strict=True)):
-            raise ValueError(f"Custom: 'func' must return the shape of 'out_shape', {tuple(shape)}, got {output.shape}")
-        return output

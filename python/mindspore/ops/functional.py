@@ -3,6 +3,7 @@
 from mindspore.ops.aliases import *  # noqa: F403
 from mindspore.ops.composite import *  # noqa: F403
 from mindspore.ops.control import *  # noqa: F403
+from mindspore.ops.custom import *  # noqa: F403
 from mindspore.ops.function import *  # noqa: F403
 from mindspore.ops.linalg import *  # noqa: F403
 from mindspore.ops.neural import *  # noqa: F403

@@ -49,6 +49,8 @@ bind! {
     random_gamma(shape: Ints<usize>, alpha: Tensor, seed: Draw) =>
         rustspore_core::check::floating("alpha", &alpha).and_then(|()| seed.gamma(&[&shape, alpha.shape()].concat(), &alpha, 1, alpha.dtype()));
     random_poisson(shape: Ints<usize>, rate: Tensor, dtype: DType, seed: Draw) => seed.poisson(&[&shape, rate.shape()].concat(), &rate, dtype);
+    poisson(shape: Ints<usize>, mean: Tensor, dtype: DType, seed: Draw) => seed.poisson(&shape, &mean, dtype);
+    truncated_normal as "TruncatedNormal"(shape: Ints<usize>, dtype: DType, seed: Draw) => seed.truncated_normal(&shape, 0.0, 1.0, [-2.0, 2.0], dtype);
     laplace(shape: Ints<usize>, mean: Operand, lambda_param: Operand, seed: Draw) => seed.laplace(&shape, mean, lambda_param);
     random_categorical(logits: Tensor, num_sample: usize, dtype: DType, seed: Draw) => seed.categorical(&logits, num_sample)?.cast(dtype);
     choice_with_mask(input_x: Tensor, count: usize, seed: Draw) => seed.choice_with_mask(&input_x, count);

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "argsort", "diag", "gather", "index_add", "index_select", "masked_select", "nonzero", "scatter", "scatter_add",
-    "searchsorted", "select", "sort", "topk", "unique", "unique_consecutive", "where",
+    "searchsorted", "select", "sort", "take", "topk", "unique", "unique_consecutive", "where",
 ]  # fmt: skip
 
 
@@ -30,6 +30,11 @@ def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
 def select(input: Tensor, dim: int, index: int) -> Tensor:
     """A view of position `index` of `dim`, without that axis."""
     return indexing.select(input, dim, index)
+
+
+def take(input: Tensor, index: Tensor) -> Tensor:
+    """The elements at positions in row-major order."""
+    return indexing.take(input, index, None, "raise")
 
 
 def diag(input: Tensor, diagonal: int = 0) -> Tensor:

@@ -6,7 +6,20 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from mindspore._functions import layout, methods
-from mindspore._functions.layout import broadcast_to, flip, ravel, reshape, roll, swapaxes, t, tile, unbind, unsqueeze
+from mindspore._functions.layout import (
+    broadcast_to,
+    dstack,
+    flip,
+    hstack,
+    ravel,
+    reshape,
+    roll,
+    swapaxes,
+    t,
+    tile,
+    unbind,
+    unsqueeze,
+)
 from mindspore._functions.matrix import tril, triu
 from mindspore._native import shape
 
@@ -14,9 +27,9 @@ if TYPE_CHECKING:
     from mindspore._native import Ints, Tensor
 
 __all__ = [
-    "broadcast_to", "cat", "chunk", "concat", "flatten", "flip", "meshgrid", "narrow", "permute", "ravel",
-    "repeat_interleave", "reshape", "roll", "split", "squeeze", "stack", "swapaxes", "t", "tile", "transpose", "tril",
-    "triu", "unbind", "unsqueeze",
+    "broadcast_to", "cat", "chunk", "concat", "dstack", "flatten", "flip", "hstack", "meshgrid", "narrow", "permute",
+    "ravel", "repeat_interleave", "reshape", "roll", "split", "squeeze", "stack", "swapaxes", "t", "tile", "transpose",
+    "tril", "triu", "unbind", "unsqueeze",
 ]  # fmt: skip
 
 

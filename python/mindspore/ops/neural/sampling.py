@@ -5,22 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from mindspore._native import Type, losses, random
+from mindspore._native import Type, creation, losses, random
 from mindspore._native import shape as layout
 from mindspore.common.dtype import float32, int16, int32, int64
 from mindspore.common.seed import _operator_draw
 from mindspore.common.tensor import Tensor
 from mindspore.ops.neural import _settings
-from mindspore.ops.primitives.base import Primitive
+from mindspore.ops.primitives.base import Primitive, typed
 
 __all__ = [
-    "Bernoulli", "ComputeAccidentalHits", "Gamma", "LogUniformCandidateSampler", "Multinomial",
-    "MultinomialWithReplacement", "RandomCategorical", "RandomChoiceWithMask", "RandomGamma", "RandomPoisson",
-    "RandomShuffle", "Randperm", "RandpermV2", "StandardLaplace", "StandardNormal", "UniformCandidateSampler",
-    "UniformInt", "UniformReal", "bernoulli", "choice_with_mask", "gamma", "laplace", "log_uniform_candidate_sampler",
-    "multinomial", "multinomial_with_replacement", "normal", "rand", "rand_like", "randint", "randint_like", "randn",
-    "randn_like", "random_categorical", "random_gamma", "random_poisson", "randperm", "shuffle", "standard_laplace",
-    "standard_normal", "uniform", "uniform_candidate_sampler",
+    "Bernoulli", "Cauchy", "ComputeAccidentalHits", "Gamma", "LogNormalReverse", "LogUniformCandidateSampler",
+    "Multinomial", "MultinomialWithReplacement", "Poisson", "RandomCategorical", "RandomChoiceWithMask", "RandomGamma",
+    "RandomPoisson", "RandomShuffle", "Randperm", "RandpermV2", "StandardLaplace", "StandardNormal", "TruncatedNormal",
+    "UniformCandidateSampler", "UniformInt", "UniformReal", "bernoulli", "choice_with_mask", "gamma", "laplace",
+    "log_uniform_candidate_sampler", "multinomial", "multinomial_with_replacement", "normal", "poisson", "rand",
+    "rand_like", "randint", "randint_like", "randn", "randn_like", "random_categorical", "random_gamma",
+    "random_poisson", "randperm", "shuffle", "standard_laplace", "standard_normal", "uniform",
+    "uniform_candidate_sampler",
 ]  # fmt: skip
 
 Shape = int | Sequence[int] | Tensor
@@ -137,6 +138,11 @@ def random_poisson(shape: Shape, rate: Tensor, seed: int | None = None, dtype: T
     return random.random_poisson(shape, rate, dtype, seed)
 
 
+def poisson(shape: Shape, mean: Tensor, seed: int | None = None) -> Tensor:
+    """int32 Poisson counts. `mean` broadcasts with `shape`."""
+    return random.poisson(shape, mean, int32, seed)
+
+
 def standard_laplace(shape: Shape, seed: int | None = None) -> Tensor:
     """Laplace with mean zero and scale one, in float32."""
     return random.laplace(shape, 0, 1, seed)
@@ -217,6 +223,45 @@ class RandomPoisson(_Seeded):
 
     def __call__(self, shape: Shape, rate: Tensor) -> Tensor:
         return random.random_poisson(shape, rate, self.dtype, self._draw())
+
+
+class Poisson(_Seeded):
+    """The operator for `poisson`."""
+
+    def __call__(self, shape: Shape, mean: Tensor) -> Tensor:
+        return random.poisson(shape, mean, int32, self._draw())
+
+
+class TruncatedNormal(_Seeded):
+    """Standard normal, given that the value lies within two of zero."""
+
+    def __init__(self, dtype: Type = float32, seed: int = 0, seed2: int = 0) -> None:
+        super().__init__(seed, seed2)
+        self.dtype = dtype
+
+    def __call__(self, shape: Shape) -> Tensor:
+        return random.truncated_normal(shape, self.dtype, self._draw())
+
+
+class Cauchy(Primitive):
+    """The operator for `Tensor.cauchy`, in float32."""
+
+    def __init__(self, size: Sequence[int], median: float = 0.0, sigma: float = 1.0) -> None:
+        self.size = typed(self, "size", size, list, tuple)
+        self.median, self.sigma = typed(self, "median", median, float), typed(self, "sigma", sigma, float)
+
+    def __call__(self) -> Tensor:
+        return creation.cauchy(creation.zeros(self.size, float32), self.median, self.sigma, None)
+
+
+class LogNormalReverse(Primitive):
+    """The operator for `Tensor.log_normal`."""
+
+    def __init__(self, mean: float = 1.0, std: float = 2.0) -> None:
+        self.mean, self.std = typed(self, "mean", mean, float), typed(self, "std", std, float)
+
+    def __call__(self, input: Tensor) -> Tensor:
+        return creation.log_normal(input, self.mean, self.std, None)
 
 
 class RandomShuffle(_Seeded):
@@ -315,7 +360,7 @@ class UniformCandidateSampler(Primitive):
     def __call__(self, true_classes: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         sizes = _like(self.name, true_classes)
         _settings.require(sizes[1:] == (self.num_true,), self, "true_classes", f"rows of {self.num_true}", sizes)
-        options = (self._log_uniform, self.unique, self.remove_accidental_hits, self.seed or None)
+        options = (self._log_uniform, self.unique, self.remove_accidental_hits, _operator_draw(self, self.seed, 0))
         return random.candidate_sampler(true_classes, self.num_sampled, self.range_max, *options)
 
 

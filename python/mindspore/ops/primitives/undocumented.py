@@ -6,7 +6,19 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from mindspore._functions import indexing, layout
-from mindspore._native import Int32, Int64, Type, arithmetic, arrays, creation, matrix, reduction, shape, sorting
+from mindspore._native import (
+    Int32,
+    Int64,
+    Type,
+    arithmetic,
+    arrays,
+    creation,
+    matrix,
+    numeric,
+    reduction,
+    shape,
+    sorting,
+)
 from mindspore.ops.primitives import arrangement, array, plain
 from mindspore.ops.primitives.base import Primitive, typed
 
@@ -14,10 +26,11 @@ if TYPE_CHECKING:
     from mindspore._native import Ints, Operand, Tensor
 
 __all__ = [
-    "Bucketize", "ConjugateTranspose", "CountNonZero", "CumulativeLogsumexp", "DiagPart", "DynamicShape",
-    "EuclideanNorm", "Expand", "Fills", "GatherV2", "Histogram", "IdentityN", "LowerBound", "NthElement", "Pack",
-    "Quantile", "Roll", "ScatterAddWithAxis", "SegmentMax", "SegmentMean", "SegmentMin", "SegmentProd", "SegmentSum",
-    "SplitV", "TensorAdd", "TensorScatterElements", "TensorToTuple", "TupleToTensor", "Unpack", "UpperBound",
+    "BatchToSpaceNDV2", "Bucketize", "ConjugateTranspose", "CountNonZero", "CumulativeLogsumexp", "DiagPart",
+    "DynamicShape", "EuclideanNorm", "Expand", "Fills", "GatherV2", "Histogram", "IdentityN", "LowerBound",
+    "NthElement", "Pack", "PadV3", "Quantile", "Roll", "ScatterAddWithAxis", "SegmentMax", "SegmentMean", "SegmentMin",
+    "SegmentProd", "SegmentSum", "SpaceToBatch", "SplitV", "TensorAdd", "TensorScatterElements", "TensorToTuple",
+    "TupleToTensor", "Unpack", "UnravelIndex", "UpperBound",
 ]  # fmt: skip
 
 DynamicShape, GatherV2, TensorAdd = arrangement.TensorShape, array.Gather, plain.Add
@@ -82,6 +95,41 @@ class Roll(Primitive):
 
     def __call__(self, input: Tensor) -> Tensor:
         return shape.roll(input, self.shifts, self.dims)
+
+
+class PadV3(Primitive):
+    """`ops.pad`, with the mode "edge" for "replicate". If not contiguous, all widths before precede all those after."""
+
+    def __init__(self, mode: str = "constant", paddings_contiguous: bool = True) -> None:
+        if typed(self, "mode", mode, str) not in ("constant", "reflect", "edge", "circular"):
+            raise ValueError(f"PadV3: 'mode' must be 'constant', 'reflect', 'edge' or 'circular', got {mode!r}")
+        self.mode, self.paddings_contiguous = mode, typed(self, "paddings_contiguous", paddings_contiguous, bool)
+
+    def __call__(self, x: Tensor, paddings: Any, constant_value: Operand | None = None) -> Tensor:
+        if not self.paddings_contiguous:
+            paddings = layout.ravel(shape.t(shape.reshape(arrays.tensor(paddings, None), (2, -1))))
+        return shape.pad_from_last(x, paddings, self.mode.replace("edge", "replicate"), constant_value)
+
+
+class SpaceToBatch(arrangement.SpaceToBatchND):
+    """`SpaceToBatchND` with one size of block."""
+
+    def __init__(self, block_size: int, paddings: Sequence[Sequence[int]]) -> None:
+        super().__init__(typed(self, "block_size", block_size, int), paddings)
+
+
+class BatchToSpaceNDV2(Primitive):
+    """`ops.batch_to_space_nd` with its settings as tensors."""
+
+    def __call__(self, input_x: Tensor, block_shape: Ints, crops: Any) -> Tensor:
+        return shape.batch_to_space_nd(input_x, block_shape, arrays.tensor(crops, None).tolist())
+
+
+class UnravelIndex(Primitive):
+    """The coordinates of flat positions in a shape, with a row for each axis."""
+
+    def __call__(self, indices: Tensor, dims: Ints) -> Tensor:
+        return arithmetic.cast(shape.stack(numeric.unravel_index(indices, dims, "C"), 0), indices.dtype)
 
 
 class SplitV(Primitive):

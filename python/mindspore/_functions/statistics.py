@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from mindspore._functions import layout
 from mindspore._native import Float32, Int32, arithmetic, reduction
 
 if TYPE_CHECKING:

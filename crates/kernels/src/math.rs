@@ -2,14 +2,19 @@
 //!
 //! The polynomials are minimax fits on the stated intervals. The bounds are checked by the tests below.
 
+mod rarer;
+pub(crate) mod wide;
+
 use std::f32::consts::{FRAC_1_SQRT_2, FRAC_2_PI, FRAC_PI_2, LN_2, LOG2_E};
+
+pub(crate) use rarer::*;
 
 /// Adding this to a float below 2^22 rounds it to an integer, which is then in the low bits.
 const ROUND: f32 = 12_582_912.0;
 /// What `LN_2` and `FRAC_PI_2` lack of the true values.
 const LN_2_LOW: f32 = -1.904_654_2e-9;
 const FRAC_PI_2_LOW: [f32; 2] = [-4.371_139e-8, -1.715_124_5e-15];
-/// Beyond this size, [`sin`] and [`cos`] lose accuracy and the caller must use another method.
+/// Beyond this size, [`sin`], [`cos`] and [`tan`] lose accuracy and the caller must use another method.
 pub(crate) const TRIG_LIMIT: f32 = 1e5;
 
 /// Evaluates a polynomial whose coefficients start with the highest power.
@@ -134,8 +139,9 @@ pub(crate) fn erf(x: f32) -> f32 {
     if size < 0.925 { near } else { (1.0 - m.mul_add(scale, scale)).copysign(x) }
 }
 
+/// Returns the sine and cosine of what is left of `x` after some quarter turns, and their number in its low bits.
 #[inline(always)]
-fn sine_after(x: f32, quarter_turns: u32) -> f32 {
+fn circle_parts(x: f32) -> (f32, f32, u32) {
     let shifted = x.mul_add(FRAC_2_PI, ROUND);
     let n = shifted - ROUND;
     let r = n.mul_add(-FRAC_PI_2_LOW[1], n.mul_add(-FRAC_PI_2_LOW[0], n.mul_add(-FRAC_PI_2, x)));
@@ -143,7 +149,13 @@ fn sine_after(x: f32, quarter_turns: u32) -> f32 {
     // Both in r², for |r| <= π / 4.
     let sine = (square * r).mul_add(polynomial(square, [-0.000_195_104_47, 0.008_332_129, -0.166_666_54]), r);
     let cosine = polynomial(square, [2.438_175_4e-5, -0.001_388_667_3, 0.041_666_62, -0.5, 1.0]);
-    let quadrant = shifted.to_bits().wrapping_add(quarter_turns);
+    (sine, cosine, shifted.to_bits())
+}
+
+#[inline(always)]
+fn sine_after(x: f32, quarter_turns: u32) -> f32 {
+    let (sine, cosine, quadrant) = circle_parts(x);
+    let quadrant = quadrant.wrapping_add(quarter_turns);
     f32::from_bits((if quadrant & 1 == 0 { sine } else { cosine }).to_bits() ^ ((quadrant & 2) << 30))
 }
 
@@ -157,6 +169,14 @@ pub(crate) fn sin(x: f32) -> f32 {
 #[inline(always)]
 pub(crate) fn cos(x: f32) -> f32 {
     sine_after(x, 1)
+}
+
+/// Within 4 ULP up to [`TRIG_LIMIT`].
+#[inline(always)]
+pub(crate) fn tan(x: f32) -> f32 {
+    let (sine, cosine, quadrant) = circle_parts(x);
+    let (rise, run) = if quadrant & 1 == 0 { (sine, cosine) } else { (-cosine, sine) };
+    if x == 0.0 { x } else { rise / run }
 }
 
 /// The angle of the point `(x, y)`, within 4 ULP.
@@ -184,20 +204,30 @@ pub(crate) fn other_leg(x: f32) -> f32 {
     ((1.0 - x) * (1.0 + x)).sqrt()
 }
 
-/// The quotient rounded down and its remainder, and whether those are right: `f64` holds the product exactly only
-/// for quotients below 2²⁸.
+/// Whether [`floor_divide`] is right: `f64` holds its product exactly only for quotients below 2²⁸.
 #[inline(always)]
-pub(crate) fn floor_divide(a: f32, b: f32) -> (f32, f32, bool) {
+pub(crate) fn divides_exactly(a: f32, b: f32) -> bool {
+    (a.abs() < b.abs() * (1 << 27) as f32) & b.is_finite()
+}
+
+/// The quotient rounded down, and its remainder.
+#[inline(always)]
+pub(crate) fn floor_divide(a: f32, b: f32) -> (f32, f32) {
     let quotient = (f64::from(a) / f64::from(b)).floor();
-    let rest = (f64::from(a) - quotient * f64::from(b)) as f32;
-    (quotient as f32, rest.copysign(b), (quotient.abs() < f64::from(1 << 28)) & b.is_finite())
+    (quotient as f32, ((f64::from(a) - quotient * f64::from(b)) as f32).copysign(b))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn assert_within(name: &str, ulps: f64, limit: f32, ours: fn(f32) -> f32, exact: fn(f64) -> f64) {
+    pub(super) fn assert_within(
+        name: &str,
+        ulps: f64,
+        limit: f32,
+        ours: impl Fn(f32) -> f32,
+        exact: impl Fn(f64) -> f64,
+    ) {
         let specials = [0.0, -0.0, 1.0, -1.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN];
         for x in (0..=u32::MAX).step_by(1021).map(f32::from_bits).chain(specials) {
             if x.abs() > limit {
@@ -226,5 +256,6 @@ mod tests {
         assert_within("erf", 2.0, all, erf, libm::erf);
         assert_within("sin", 2.0, TRIG_LIMIT, sin, f64::sin);
         assert_within("cos", 2.0, TRIG_LIMIT, cos, f64::cos);
+        assert_within("tan", 4.0, TRIG_LIMIT, tan, f64::tan);
     }
 }

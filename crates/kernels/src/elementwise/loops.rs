@@ -9,6 +9,7 @@ use num_complex::{Complex, Complex32, Complex64};
 
 use super::Op;
 use crate::dtype::{Ring, greater, lesser, with_width};
+use crate::math::wide;
 use crate::simd::{dispatch, prefetch};
 use crate::{DType, Element, f16, math, with_element};
 
@@ -50,7 +51,8 @@ impl Source {
 /// writable. It may be the very memory of a source of the same width, but must not overlap one otherwise.
 pub(super) type Loop = unsafe fn(out: *mut u8, sources: &[Source; 3], len: usize);
 
-/// Builds a [`Loop`] from a function of elements. A `hot` loop is compiled for every instruction set.
+/// Builds a [`Loop`] from a function of elements. A `hot` loop is compiled for every instruction set, and a `warm`
+/// one for the baseline alone. A `cold` one, for functions that call others, is not even unrolled.
 /// `gating` names the inputs that a condition may discard: the compiler reads those with masked loads, which the
 /// hardware does not fetch ahead of.
 macro_rules! each {
@@ -83,13 +85,14 @@ macro_rules! each {
         Some(run as Loop)
     }};
     (@hot $part:ident, $out:ident, $sources:ident, $len:ident) => {
-        dispatch!(_ => {
-            for group in 0..$len / GROUP {
-                $part($out, $sources, group * GROUP, GROUP);
-            }
-            $part($out, $sources, $len - $len % GROUP, $len % GROUP);
-        })
+        dispatch!(_ => each!(@warm $part, $out, $sources, $len))
     };
+    (@warm $part:ident, $out:ident, $sources:ident, $len:ident) => {{
+        for group in 0..$len / GROUP {
+            $part($out, $sources, group * GROUP, GROUP);
+        }
+        $part($out, $sources, $len - $len % GROUP, $len % GROUP);
+    }};
     (@cold $part:ident, $out:ident, $sources:ident, $len:ident) => {
         for start in (0..$len).step_by(GROUP) {
             $part($out, $sources, start, ($len - start).min(GROUP));
@@ -97,7 +100,28 @@ macro_rules! each {
     };
 }
 
-// Declared here, to see the macro above.
+/// A hot `f32` loop of `$fast` where `$suits` holds. The other elements are done again, by `$slow`.
+macro_rules! mostly {
+    (|$($x:ident),+| if $suits:expr => $fast:expr, else $slow:expr) => {{
+        #[inline(always)]
+        fn group(out: &mut [f32], $($x: &[f32]),+) {
+            let mut all_suit = true;
+            for i in 0..out.len() {
+                $(let $x = $x[i];)+
+                out[i] = $fast;
+                all_suit &= $suits;
+            }
+            for i in 0..if all_suit { 0 } else { out.len() } {
+                $(let $x = $x[i];)+
+                let suits = $suits;
+                out[i] = if suits { out[i] } else { $slow };
+            }
+        }
+        each!(@groups hot, group, $($x),+)
+    }};
+}
+
+// Declared here, to see the macros above.
 mod special;
 pub use special::Special;
 
@@ -139,19 +163,19 @@ macro_rules! ordered {
 }
 
 macro_rules! bits {
-    ($op:expr, $T:ty) => {
+    ($kind:ident, $op:expr, $T:ty) => {
         match $op {
-            Op::Not => each!(cold |x: $T| -> $T { !x }),
-            Op::And => each!(cold |a: $T, b: $T| -> $T { a & b }),
-            Op::Or => each!(cold |a: $T, b: $T| -> $T { a | b }),
-            Op::Xor => each!(cold |a: $T, b: $T| -> $T { a ^ b }),
-            other => ordered!(cold, other, $T),
+            Op::Not => each!($kind |x: $T| -> $T { !x }),
+            Op::And => each!($kind |a: $T, b: $T| -> $T { a & b }),
+            Op::Or => each!($kind |a: $T, b: $T| -> $T { a | b }),
+            Op::Xor => each!($kind |a: $T, b: $T| -> $T { a ^ b }),
+            other => ordered!($kind, other, $T),
         }
     };
 }
 
 macro_rules! integer {
-    ($op:expr, $T:ty) => {{
+    ($kind:ident, $op:expr, $T:ty) => {{
         fn negative(x: $T) -> bool {
             x.lt(&0)
         }
@@ -168,11 +192,11 @@ macro_rules! integer {
             Op::Sign => each!(cold |x: $T| -> $T { <$T>::from(x > 0).wrapping_sub(negative(x).into()) }),
             Op::Relu => each!(cold |x: $T| -> $T { greater(x, 0) }),
             Op::Relu6 => each!(cold |x: $T| -> $T { x.clamp(0, 6) }),
-            Op::Sub => each!(cold |a: $T, b: $T| -> $T { a.wrapping_sub(b) }),
+            Op::Sub => each!($kind |a: $T, b: $T| -> $T { a.wrapping_sub(b) }),
             Op::FloorDiv => each!(cold |a: $T, b: $T| -> $T { floor_divide(a, b).0 }),
             Op::Mod => each!(cold |a: $T, b: $T| -> $T { floor_divide(a, b).1 }),
             Op::Pow => each!(cold |a: $T, b: $T| -> $T { integer_power(a as i128, b as i128) as $T }),
-            other => bits!(other, $T),
+            other => bits!($kind, other, $T),
         }
     }};
 }
@@ -193,7 +217,6 @@ fn integer_power(mut base: i128, exponent: i128) -> i128 {
 /// The loops that both float types share. `$exp`, `$erf` and `$sigmoid` are that type's implementations.
 macro_rules! float {
     ($kind:ident, $op:expr, $T:ty, $exp:path, $erf:path, $sigmoid:path) => {{
-        type Math = libm::Libm<$T>;
         /// 1 / sqrt(2π), and the coefficients of GELU's tanh form, doubled to suit the sigmoid.
         const DENSITY: $T = 0.398_942_280_401_432_7_f64 as $T;
         const LINEAR: $T = 1.595_769_121_605_730_8_f64 as $T;
@@ -208,19 +231,9 @@ macro_rules! float {
             Op::Sign => each!($kind |x: $T| -> $T { if x.abs() > 0.0 { <$T>::copysign(1.0, x) } else { x + 0.0 } }),
             Op::Sqrt => each!($kind |x: $T| -> $T { x.sqrt() }),
             Op::Rsqrt => each!($kind |x: $T| -> $T { 1.0 / x.sqrt() }),
-            Op::Exp => each!($kind |x: $T| -> $T { $exp(x) }),
             Op::Erf => each!($kind |x: $T| -> $T { $erf(x) }),
-            Op::Sigmoid => each!($kind |x: $T| -> $T { $sigmoid(x) }),
-            Op::Tan => each!(cold |x: $T| -> $T { x.tan() }),
-            Op::Sinh => each!(cold |x: $T| -> $T { x.sinh() }),
-            Op::Cosh => each!(cold |x: $T| -> $T { x.cosh() }),
-            Op::Asinh => each!(cold |x: $T| -> $T { Math::asinh(x) }),
-            Op::Acosh => each!(cold |x: $T| -> $T { if x < 1.0 { <$T>::NAN } else { Math::acosh(x) } }),
-            Op::Atanh => each!(cold |x: $T| -> $T { Math::atanh(x) }),
-            Op::Erfc => each!(cold |x: $T| -> $T { Math::erfc(x) }),
             Op::Floor => each!($kind |x: $T| -> $T { x.floor() }),
             Op::Ceil => each!($kind |x: $T| -> $T { x.ceil() }),
-            Op::Round => each!($kind |x: $T| -> $T { x.round_ties_even() }),
             Op::Trunc => each!($kind |x: $T| -> $T { x.trunc() }),
             Op::Relu => each!($kind |x: $T| -> $T { if x < 0.0 { 0.0 } else { x } }),
             Op::Relu6 => each!($kind |x: $T| -> $T { x.clamp(0.0, 6.0) }),
@@ -228,8 +241,7 @@ macro_rules! float {
             Op::GeluTanh => each!($kind |x: $T| -> $T { x * $sigmoid(x * (LINEAR + CUBIC * x * x)) }),
             Op::Sub => each!($kind |a: $T, b: $T| -> $T { a - b }),
             Op::Div => each!($kind |a: $T, b: $T| -> $T { a / b }),
-            Op::Pow => each!(cold |a: $T, b: $T| -> $T { a.powf(b) }),
-            Op::Complex => each!(cold |re: $T, im: $T| -> Complex<$T> { Complex::new(re, im) }),
+            Op::Complex => each!(warm |re: $T, im: $T| -> Complex<$T> { Complex::new(re, im) }),
             Op::MulOrZero => each!($kind gating a |a: $T, b: $T| -> $T { if b == 0.0 { 0.0 } else { a * b } }),
             Op::ReluGrad => each!($kind gating dy |dy: $T, y: $T| -> $T { if y <= 0.0 { 0.0 } else { dy } }),
             Op::Relu6Grad => each!($kind gating dy |dy: $T, y: $T| -> $T { if (y <= 0.0) | (y >= 6.0) { 0.0 } else { dy } }),
@@ -247,23 +259,6 @@ macro_rules! float {
     }};
 }
 
-macro_rules! periodic {
-    ($function:ident) => {{
-        #[inline(always)]
-        fn group(out: &mut [f32], x: &[f32]) {
-            let mut far = false;
-            for i in 0..out.len() {
-                out[i] = math::$function(x[i]);
-                far |= x[i].abs() > math::TRIG_LIMIT;
-            }
-            if far {
-                out.iter_mut().zip(x).filter(|(_, x)| x.abs() > math::TRIG_LIMIT).for_each(|(y, x)| *y = x.$function());
-            }
-        }
-        each!(@groups hot, group, x)
-    }};
-}
-
 /// The quotient rounded down, and its remainder, which has the sign of `b`.
 fn floor_divide(a: f64, b: f64) -> (f64, f64) {
     let rest = a % b;
@@ -272,54 +267,58 @@ fn floor_divide(a: f64, b: f64) -> (f64, f64) {
     (quotient, if wraps { rest + b } else { rest }.copysign(b))
 }
 
-/// Part 0 or 1 of [`floor_divide`] for `f32`. A group with an extreme quotient is done again, slowly.
-macro_rules! divided {
-    ($part:tt) => {{
-        #[inline(always)]
-        fn group(out: &mut [f32], a: &[f32], b: &[f32]) {
-            let mut right = true;
-            for i in 0..out.len() {
-                let parts = math::floor_divide(a[i], b[i]);
-                out[i] = parts.$part;
-                right &= parts.2;
-            }
-            if !right {
-                (0..out.len()).for_each(|i| out[i] = floor_divide(a[i].into(), b[i].into()).$part as f32);
-            }
-        }
-        each!(@groups hot, group, a, b)
-    }};
-}
-
 fn single(op: Op) -> Option<Loop> {
     match op {
+        Op::Exp => each!(hot |x: f32| -> f32 { math::exp(x) }),
+        Op::Sigmoid => each!(hot |x: f32| -> f32 { math::sigmoid(x) }),
+        Op::Round => each!(hot |x: f32| -> f32 { x.round_ties_even() }),
         Op::Expm1 => each!(hot |x: f32| -> f32 { math::expm1(x) }),
         Op::Log => each!(hot |x: f32| -> f32 { math::log(x) }),
         Op::Log1p => each!(hot |x: f32| -> f32 { math::log1p(x) }),
         Op::Tanh => each!(hot |x: f32| -> f32 { math::tanh(x) }),
-        Op::Sin => periodic!(sin),
-        Op::Cos => periodic!(cos),
+        Op::Sin => mostly!(|x| if x.abs() <= math::TRIG_LIMIT => math::sin(x), else x.sin()),
+        Op::Cos => mostly!(|x| if x.abs() <= math::TRIG_LIMIT => math::cos(x), else x.cos()),
+        Op::Tan => mostly!(|x| if x.abs() <= math::TRIG_LIMIT => math::tan(x), else x.tan()),
+        Op::Sinh => each!(hot |x: f32| -> f32 { math::sinh(x) }),
+        Op::Cosh => each!(hot |x: f32| -> f32 { math::cosh(x) }),
+        Op::Asinh => each!(hot |x: f32| -> f32 { math::asinh(x) }),
+        Op::Acosh => each!(hot |x: f32| -> f32 { math::acosh(x) }),
+        Op::Atanh => each!(hot |x: f32| -> f32 { math::atanh(x) }),
+        Op::Erfc => each!(hot |x: f32| -> f32 { math::erfc(x) }),
+        Op::Pow => each!(hot |a: f32, b: f32| -> f32 { math::pow(a, b) }),
         Op::Asin => each!(hot |x: f32| -> f32 { math::atan2(x, math::other_leg(x)) }),
         Op::Acos => each!(hot |x: f32| -> f32 { math::atan2(math::other_leg(x), x) }),
         Op::Atan => each!(hot |x: f32| -> f32 { math::atan2(x, 1.0) }),
         Op::Atan2 => each!(hot |y: f32, x: f32| -> f32 { math::atan2(y, x) }),
-        Op::FloorDiv => divided!(0),
-        Op::Mod => divided!(1),
+        Op::FloorDiv => mostly!(|a, b| if math::divides_exactly(a, b) => math::floor_divide(a, b).0,
+            else floor_divide(a.into(), b.into()).0 as f32),
+        Op::Mod => mostly!(|a, b| if math::divides_exactly(a, b) => math::floor_divide(a, b).1,
+            else floor_divide(a.into(), b.into()).1 as f32),
         Op::MulAdd => each!(hot |a: f32, b: f32, c: f32| -> f32 { a.mul_add(b, c) }),
         other => float!(hot, other, f32, math::exp, math::erf, math::sigmoid),
     }
 }
 
 fn double(op: Op) -> Option<Loop> {
-    fn sigmoid(x: f64) -> f64 {
-        let small = (-x.abs()).exp();
-        (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
+    fn logistic(x: f64) -> f64 {
+        1.0 / (1.0 + (-x).exp())
     }
     match op {
         Op::Expm1 => each!(cold |x: f64| -> f64 { x.exp_m1() }),
-        Op::Log => each!(cold |x: f64| -> f64 { x.ln() }),
+        Op::Log => each!(hot |x: f64| -> f64 { wide::log(x) }),
         Op::Log1p => each!(cold |x: f64| -> f64 { x.ln_1p() }),
-        Op::Tanh => each!(cold |x: f64| -> f64 { x.tanh() }),
+        Op::Tanh => each!(hot |x: f64| -> f64 { wide::tanh(x) }),
+        Op::Exp => each!(hot |x: f64| -> f64 { wide::exp(x) }),
+        Op::Sigmoid => each!(hot |x: f64| -> f64 { wide::sigmoid(x) }),
+        Op::Tan => each!(cold |x: f64| -> f64 { x.tan() }),
+        Op::Sinh => each!(cold |x: f64| -> f64 { x.sinh() }),
+        Op::Cosh => each!(cold |x: f64| -> f64 { x.cosh() }),
+        Op::Asinh => each!(cold |x: f64| -> f64 { libm::asinh(x) }),
+        Op::Acosh => each!(cold |x: f64| -> f64 { if x < 1.0 { f64::NAN } else { libm::acosh(x) } }),
+        Op::Atanh => each!(cold |x: f64| -> f64 { libm::atanh(x) }),
+        Op::Erfc => each!(cold |x: f64| -> f64 { libm::erfc(x) }),
+        Op::Pow => each!(cold |a: f64, b: f64| -> f64 { a.powf(b) }),
+        Op::Round => each!(hot |x: f64| -> f64 { x.round_ties_even() }),
         Op::Sin => each!(cold |x: f64| -> f64 { x.sin() }),
         Op::Cos => each!(cold |x: f64| -> f64 { x.cos() }),
         Op::Asin => each!(cold |x: f64| -> f64 { x.asin() }),
@@ -328,7 +327,7 @@ fn double(op: Op) -> Option<Loop> {
         Op::Atan2 => each!(cold |a: f64, b: f64| -> f64 { a.atan2(b) }),
         Op::FloorDiv => each!(cold |a: f64, b: f64| -> f64 { floor_divide(a, b).0 }),
         Op::Mod => each!(cold |a: f64, b: f64| -> f64 { floor_divide(a, b).1 }),
-        other => float!(cold, other, f64, f64::exp, libm::erf, sigmoid),
+        other => float!(warm, other, f64, f64::exp, libm::erf, logistic),
     }
 }
 
@@ -338,8 +337,8 @@ macro_rules! complex {
             Op::Neg => each!(cold |z: $T| -> $T { -z }),
             Op::Abs => each!(cold |z: $T| -> $Real { z.norm() }),
             Op::Sign => each!(cold |z: $T| -> $T { if z == <$T>::ZERO { z } else { z / z.norm() } }),
-            Op::Conj => each!(cold |z: $T| -> $T { z.conj() }),
-            Op::Imag => each!(cold |z: $T| -> $Real { z.im }),
+            Op::Conj => each!(warm |z: $T| -> $T { z.conj() }),
+            Op::Imag => each!(warm |z: $T| -> $Real { z.im }),
             Op::Sqrt => each!(cold |z: $T| -> $T { z.sqrt() }),
             Op::Rsqrt => each!(cold |z: $T| -> $T { z.sqrt().finv() }),
             Op::Exp => each!(cold |z: $T| -> $T { z.exp() }),
@@ -366,7 +365,7 @@ macro_rules! complex {
                 if scale == 0.0 { a / scale } else { (a / scale) / (b / scale) }
             }),
             Op::Pow => each!(cold |a: $T, b: $T| -> $T { a.powc(b) }),
-            other => ring!(cold, other, $T),
+            other => ring!(warm, other, $T),
         }
     };
 }
@@ -376,17 +375,17 @@ pub(super) fn find(op: Op, dtype: DType) -> Option<Loop> {
     match (op, dtype) {
         (Op::Cast(to), _) => convert(dtype, to),
         (Op::Select, DType::F32) => each!(hot gating a b |c: u8, a: f32, b: f32| -> f32 { if c != 0 { a } else { b } }),
-        (Op::Select, _) => with_width!(dtype, T => each!(cold |c: u8, a: T, b: T| -> T { if c != 0 { a } else { b } })),
+        (Op::Select, _) => with_width!(dtype, T => each!(warm |c: u8, a: T, b: T| -> T { if c != 0 { a } else { b } })),
         (Op::Special(function), _) => special::find(function, dtype),
         (_, DType::F32) => single(op),
         (_, DType::F64) => double(op),
         (_, DType::F16 | DType::BF16) => None,
-        (_, DType::Bool) => bits!(op, bool),
+        (_, DType::Bool) => bits!(hot, op, bool),
+        (Op::Abs, DType::C64) => each!(hot |z: Complex32| -> f32 { math::hypot(z.re, z.im) }),
         (_, DType::C64) => complex!(op, Complex32, f32),
         (_, DType::C128) => complex!(op, Complex64, f64),
-        _ => {
-            with_element!(dtype, T => integer!(op, T); I8 i8, I16 i16, I32 i32, I64 i64, U8 u8, U16 u16, U32 u32, U64 u64)
-        }
+        (_, DType::I32 | DType::I64) => with_element!(dtype, T => integer!(hot, op, T); I32 i32, I64 i64),
+        _ => with_element!(dtype, T => integer!(cold, op, T); I8 i8, I16 i16, U8 u8, U16 u16, U32 u32, U64 u64),
     }
 }
 
@@ -397,16 +396,29 @@ fn convert(from: DType, to: DType) -> Option<Loop> {
     fn narrow(out: &mut [f16], x: &[f32]) {
         out.convert_from_f32_slice(x);
     }
+    macro_rules! between {
+        ($kind:ident, $From:ty, $To:ty) => {
+            each!($kind |x: $From| -> $To { <$To>::from_scalar(x.to_scalar()) })
+        };
+    }
+    use DType::*;
     match (from, to) {
-        (DType::F32, DType::F32) => each!(hot |x: f32| -> f32 { x }),
-        _ if from == to => with_width!(from, T => each!(cold |x: T| -> T { x })),
-        (DType::F16, DType::F32) => each!(@groups cold, widen, x),
-        (DType::F32, DType::F16) => each!(@groups cold, narrow, x),
-        (DType::BF16, DType::F32) => each!(hot |x: u16| -> f32 { f32::from_bits(u32::from(x) << 16) }),
-        (DType::F32, DType::BF16) => each!(hot |x: f32| -> u16 { half::bf16::from_f32(x).to_bits() }),
-        (DType::U8 | DType::Bool, DType::F32) => each!(hot |x: u8| -> f32 { x.into() }),
-        _ => with_element!(from, From => with_element!(to, To => {
-            each!(cold |x: From| -> To { To::from_scalar(x.to_scalar()) })
-        })),
+        (F32, F32) => each!(hot |x: f32| -> f32 { x }),
+        _ if from == to => with_width!(from, T => each!(warm |x: T| -> T { x })),
+        (F16, F32) => each!(@groups warm, widen, x),
+        (F32, F16) => each!(@groups warm, narrow, x),
+        (BF16, F32) => each!(hot |x: u16| -> f32 { f32::from_bits(u32::from(x) << 16) }),
+        (F32, BF16) => each!(hot |x: f32| -> u16 { half::bf16::from_f32(x).to_bits() }),
+        (U8 | Bool, F32) => each!(hot |x: u8| -> f32 { x.into() }),
+        (U8 | Bool, I64) => each!(hot |x: u8| -> i64 { x.into() }),
+        (I32 | I64 | F64 | C64, F32) => {
+            with_element!(from, T => between!(hot, T, f32); I32 i32, I64 i64, F64 f64, C64 Complex32)
+        }
+        (F32, Bool | I32 | I64 | F64) => {
+            with_element!(to, T => between!(hot, f32, T); Bool bool, I32 i32, I64 i64, F64 f64)
+        }
+        (I32, I64) => between!(hot, i32, i64),
+        (I64, I32) => between!(hot, i64, i32),
+        _ => with_element!(from, From => with_element!(to, To => between!(cold, From, To))),
     }
 }

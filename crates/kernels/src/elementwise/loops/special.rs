@@ -1,4 +1,4 @@
-//! The loops of the special functions and the rarer operations. Floats are computed in `f64`.
+//! The loops of the special functions and the rarer operations. Most floats are computed in `f64`.
 
 use super::*;
 
@@ -88,24 +88,20 @@ macro_rules! floats {
         match $function {
             $(Special::$unary => each!(cold |x: $T| -> $T { $of_one(x as f64) as $T }),)*
             $(Special::$binary => each!(cold |a: $T, b: $T| -> $T { $of_two(a as f64, b as f64) as $T }),)*
-            Special::CopySign => each!(cold |a: $T, b: $T| -> $T { a.copysign(b) }),
-            Special::NextAfter => each!(cold |a: $T, b: $T| -> $T { libm::Libm::<$T>::nextafter(a, b) }),
+            Special::CopySign => each!(warm |a: $T, b: $T| -> $T { a.copysign(b) }),
             _ => None,
         }
     };
 }
 
-/// Halves step through their own bits: the next `f32` would round back to where it came from.
-macro_rules! next_half {
-    ($T:ty) => {
-        each!(cold |a: $T, b: $T| -> $T {
-            match a.partial_cmp(&b) {
-                None => <$T>::NAN,
-                Some(order) if order.is_eq() => b,
-                Some(_) if a == <$T>::ZERO => <$T>::from_bits(1).copysign(b),
-                Some(order) if order.is_lt() == a.is_sign_positive() => <$T>::from_bits(a.to_bits() + 1),
-                Some(_) => <$T>::from_bits(a.to_bits() - 1),
-            }
+/// Steps through the bits of `$T`, since a wider neighbour would round back to where it came from.
+macro_rules! next_after {
+    ($kind:ident, $T:ty) => {
+        each!($kind |a: $T, b: $T| -> $T {
+            let is_outward = (a < b) == a.is_sign_positive();
+            let next = <$T>::from_bits(if is_outward { a.to_bits().wrapping_add(1) } else { a.to_bits().wrapping_sub(1) });
+            let next = if a == <$T>::from_bits(0) { <$T>::from_bits(1).copysign(b) } else { next };
+            if a.is_nan() | b.is_nan() { <$T>::NAN } else if a == b { b } else { next }
         })
     };
 }
@@ -127,8 +123,20 @@ macro_rules! integers {
 
 pub(super) fn find(function: Special, dtype: DType) -> Option<Loop> {
     match (function, dtype) {
-        (Special::NextAfter, DType::F16) => next_half!(f16),
-        (Special::NextAfter, DType::BF16) => next_half!(half::bf16),
+        (Special::NextAfter, DType::F16) => next_after!(cold, f16),
+        (Special::NextAfter, DType::BF16) => next_after!(cold, half::bf16),
+        (Special::NextAfter, DType::F32) => next_after!(hot, f32),
+        (Special::NextAfter, DType::F64) => next_after!(cold, f64),
+        (Special::Hypot, DType::F32) => each!(hot |a: f32, b: f32| -> f32 { math::hypot(a, b) }),
+        (Special::Erfinv, DType::F32) => each!(hot |x: f32| -> f32 { math::erfinv(x) }),
+        (Special::LogGamma, DType::F32) => {
+            mostly!(|x| if math::suits_stirling(x) => math::log_gamma(x), else libm::lgamma(x.into()) as f32)
+        }
+        (Special::Polygamma, DType::F32) => mostly!(|n, x| if math::suits_stirling(x) & (n <= 1.0)
+            => if n == 0.0 { math::digamma(x) } else { math::trigamma(x) },
+            else polygamma(n.into(), x.into()) as f32),
+        (Special::ShiftLeft, DType::I32) => each!(hot |a: i32, by: i32| -> i32 { a.unbounded_shl(by as u32) }),
+        (Special::ShiftRight, DType::I32) => each!(hot |a: i32, by: i32| -> i32 { a.unbounded_shr(by as u32) }),
         (_, DType::F32 | DType::F64) => with_element!(dtype, T => floats!(function, T;
             LogGamma libm::lgamma, Erfinv xsf::erfinv, BesselJ0 libm::j0, BesselJ1 libm::j1, BesselY0 libm::y0,
             BesselY1 libm::y1, BesselI0 xsf::bessel_i0, BesselI1 xsf::bessel_i1, BesselI0e xsf::bessel_i0e,

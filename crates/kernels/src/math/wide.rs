@@ -1,0 +1,110 @@
+//! `f64` functions without branches or calls. They also serve the `f32` functions that need spare digits.
+
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
+
+/// Adding this to a float below 2^51 rounds it to an integer, which is then in the low bits.
+const ROUND: f64 = 6_755_399_441_055_744.0;
+/// What `LN_2` lacks of the true value.
+const LN_2_LOW: f64 = 2.319_046_813_846_299_6e-17;
+
+/// Evaluates a polynomial whose coefficients start with the highest power.
+#[inline(always)]
+pub(super) fn polynomial<const N: usize>(x: f64, coefficients: [f64; N]) -> f64 {
+    let mut value = coefficients[0];
+    for i in 1..N {
+        value = value.mul_add(x, coefficients[i]);
+    }
+    value
+}
+
+const fn reciprocals<const N: usize>(mut numbers: [f64; N]) -> [f64; N] {
+    let mut i = 0;
+    while i < N {
+        numbers[i] = 1.0 / numbers[i];
+        i += 1;
+    }
+    numbers
+}
+
+/// Two to the power of the integer that a sum with `ROUND` holds.
+#[inline(always)]
+fn power_of_two(shifted: f64) -> f64 {
+    f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52)
+}
+
+/// Returns `(m, n)` such that `exp(x) = (1 + m) * 2^n`.
+#[inline(always)]
+fn exp_parts(x: f64) -> (f64, f64) {
+    const TAYLOR: [f64; 12] =
+        reciprocals([6227020800., 479001600., 39916800., 3628800., 362880., 40320., 5040., 720., 120., 24., 6., 2.]);
+    let n = x.mul_add(LOG2_E, ROUND) - ROUND;
+    let r = n.mul_add(-LN_2_LOW, n.mul_add(-LN_2, x));
+    ((r * r).mul_add(polynomial(r, TAYLOR), r), n)
+}
+
+/// Within 1.5 ULP.
+#[inline(always)]
+pub(crate) fn exp(x: f64) -> f64 {
+    let (m, n) = exp_parts(x.clamp(-746.0, 710.0));
+    // Two factors reach both the subnormal results and the overflow to infinity.
+    let half = n.mul_add(0.5, ROUND);
+    let scale = power_of_two(half);
+    m.mul_add(scale, scale) * power_of_two(n - (half - ROUND) + ROUND)
+}
+
+/// Within 4 ULP.
+#[inline(always)]
+pub(crate) fn tanh(x: f64) -> f64 {
+    let (m, n) = exp_parts((2.0 * x.abs()).clamp(0.0, 40.0));
+    let scale = power_of_two(n + ROUND);
+    let grown = m.mul_add(scale, scale - 1.0);
+    (grown / (grown + 2.0)).copysign(x)
+}
+
+/// Within 3 ULP.
+#[inline(always)]
+pub(crate) fn sigmoid(x: f64) -> f64 {
+    let small = exp(-x.abs());
+    (if x < 0.0 { small } else { 1.0 }) / (1.0 + small)
+}
+
+/// Within 1.5 ULP.
+#[inline(always)]
+pub(crate) fn log(x: f64) -> f64 {
+    const TAYLOR: [f64; 10] = reciprocals([10.5, 9.5, 8.5, 7.5, 6.5, 5.5, 4.5, 3.5, 2.5, 1.5]);
+    let subnormal = x < f64::MIN_POSITIVE;
+    let bits = (if subnormal { x * (1u64 << 52) as f64 } else { x }).to_bits();
+    let biased = bits.wrapping_add(1f64.to_bits() - FRAC_1_SQRT_2.to_bits()) >> 52;
+    let f = f64::from_bits(bits.wrapping_sub(biased.wrapping_sub(1023) << 52)) - 1.0;
+    let n = f64::from_bits(ROUND.to_bits() + biased) - (ROUND + if subnormal { 1075.0 } else { 1023.0 });
+    // log1p(f) = 2 atanh(s), and 2 s = f - s f.
+    let s = f / (2.0 + f);
+    let tail = (s * s).mul_add(polynomial(s * s, TAYLOR), -f);
+    let value = n.mul_add(LN_2, s.mul_add(tail, n * LN_2_LOW) + f);
+    let special = if x < 0.0 { f64::NAN } else { x };
+    let special = if x == 0.0 { f64::NEG_INFINITY } else { special };
+    if (x > 0.0) & (x < f64::INFINITY) { value } else { special }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The references are themselves only within half a ULP or so.
+    fn assert_within(name: &str, ulps: f64, ours: fn(f64) -> f64, reference: fn(f64) -> f64) {
+        let specials = [0.0, -0.0, 1.0, -1.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN, 709.78, -745.0];
+        let moderate = (-400_000..400_000).map(|i| f64::from(i) * 0.001_873);
+        for x in (0..=u64::MAX).step_by(36_893_488_147_419).map(f64::from_bits).chain(moderate).chain(specials) {
+            let (got, want) = (ours(x), reference(x));
+            let close = (got - want).abs() <= (ulps + 0.5) * (want.abs().next_up() - want.abs());
+            assert!(close || got == want || (got.is_nan() && want.is_nan()), "{name}({x:e}) = {got:e}, not {want:e}");
+        }
+    }
+
+    #[test]
+    fn stated_error_bounds_hold() {
+        assert_within("exp", 1.5, exp, f64::exp);
+        assert_within("log", 1.5, log, f64::ln);
+        assert_within("tanh", 4.0, tanh, f64::tanh);
+    }
+}

@@ -13,7 +13,9 @@ def has_data(case):
 
 def moved(array):
     """Other data in the same range."""
-    return np.asarray(array * 0.75 + 0.25 * array.mean()) if array.size and array.dtype.kind in "fc" else array
+    if array.size and array.dtype.kind in "fc" and np.isfinite(array).all():
+        return np.asarray(array * 0.75 + 0.25 * array.mean())
+    return array
 
 
 def assert_maps(function, rows, looseness):

@@ -117,6 +117,17 @@ impl Array {
         Ok(array)
     }
 
+    /// Like [`Array::from_fn`], on as many threads as pay when an element is `cost` times as dear as copying one.
+    pub fn tabulated<T: Element>(shape: &[usize], cost: usize, element: impl Fn(usize) -> T + Sync) -> Result<Array> {
+        let array = Array::empty(T::DTYPE, shape)?;
+        let out = crate::threads::Shared::<T>::of(&array);
+        crate::threads::for_ranges(array.size(), cost, &|range| {
+            // SAFETY: the array is new and has `size` elements of `T`, and each task has its own.
+            range.for_each(|i| unsafe { out.at(i).write(element(i)) })
+        });
+        Ok(array)
+    }
+
     /// A row-major copy of `values`, whose length must be the size of `shape`.
     pub fn from_slice<T: Element>(values: &[T], shape: &[usize]) -> Result<Array> {
         let values = &values[..shape.iter().product()];

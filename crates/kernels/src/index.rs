@@ -66,6 +66,24 @@ pub fn take(x: Array, axis: usize, positions: Array, shape: &[usize]) -> Result<
     }
     let x = x.reshape(&[outer, len, inner])?;
     let [outer_stride, stride, step] = [0, 1, 2].map(|axis| x.strides()[axis]);
+    let runs = || positions.chunk_by(|&a, &b| a.wrapping_add(1) == b);
+    if inner == 1 && outer >= 8 && runs().count() * 8 <= positions.len() {
+        // Padding by reflection and cutting windows read mostly neighbours.
+        let runs: Vec<_> = runs().map(|run| (within(run[0], len), within(run[run.len() - 1], len) + 1)).collect();
+        with_width!(x.dtype(), T => {
+            let (from, to) = (Shared::<T>::of(&x), Shared::<T>::of(&out));
+            for_ranges(outer, positions.len(), &|slabs| for slab in slabs {
+                let mut to = to.at(slab * positions.len());
+                for &(start, end) in &runs {
+                    let from = from.offset(slab as isize * outer_stride + start as isize * stride);
+                    // SAFETY: the runs are asserted to be inside `x`, and each slab of `out` is written by one task.
+                    unsafe { if end == start + 1 { *to = *from } else { crate::copy::move_run(from, stride, to, 1, end - start) } };
+                    to = to.wrapping_add(end - start);
+                }
+            })
+        });
+        return Ok(out);
+    }
     with_width!(x.dtype(), T => {
         let (from, to) = (Shared::<T>::of(&x), Shared::<T>::of(&out));
         for_ranges(outer * positions.len(), inner + 2, &|rows| {
@@ -109,7 +127,16 @@ pub fn put(base: Array, axis: usize, positions: Array, updates: Array, add: bool
         if outer == 1 && inner >= 16 { crate::threads::task_count(len, updates.size() / len.max(1)) } else { 1 };
     with_element!(wide, T => {
         let (from, to) = (updates.as_slice::<T>(), Shared::<T>::of(&out));
-        for_ranges(outer * parts, positions.len() * inner, &|items| for item in items {
+        for_ranges(outer * parts, positions.len() * (inner + 2), &|items| for item in items {
+            if inner == 1 {
+                // SAFETY: `out` is ours alone, and this task owns the slab.
+                let slab = unsafe { to.slice_mut(item * len, len) };
+                for (&position, &new) in positions.iter().zip(&from[item * positions.len()..]) {
+                    let old = &mut slab[position as usize];
+                    *old = if add { old.plus(new) } else { new };
+                }
+                continue;
+            }
             let (slab, owned) = (item / parts, crate::threads::part(len, parts, item % parts));
             for (i, &position) in positions.iter().enumerate() {
                 if owned.contains(&within(position, len)) {
@@ -199,6 +226,13 @@ pub fn put_along(base: Array, axis: usize, positions: Array, updates: Array, add
 pub fn true_positions(mask: Array) -> Result<Array> {
     let mask = mask.contiguous()?;
     let flags = mask.as_bytes();
-    let mut positions = (0..flags.len()).filter(|&i| flags[i] != 0);
-    Array::from_fn(&[flags.iter().filter(|&&flag| flag != 0).count()], |_| positions.next().unwrap_or(0) as i64)
+    let count = dispatch!(_ => flags.iter().filter(|&&flag| flag != 0).count());
+    // Every position is stored, and the next overwrites it unless it is true: a branch would often be mispredicted.
+    let (out, mut found) = (Array::empty(DType::I64, &[count + 1])?, 0);
+    for (position, &flag) in flags.iter().enumerate() {
+        // SAFETY: the new array has a place after those of the true positions.
+        unsafe { out.ptr::<i64>().add(found.min(count)).write(position as i64) };
+        found += usize::from(flag != 0);
+    }
+    Ok(out.narrow(0, 0, count))
 }

@@ -2,6 +2,8 @@
 //!
 //! The polynomials are minimax fits on the stated intervals. The bounds are checked by the tests below.
 
+pub(crate) mod bessel;
+pub(crate) mod halves;
 mod rarer;
 pub(crate) mod wide;
 
@@ -39,24 +41,39 @@ fn power_of_two(exponent: i32) -> f32 {
     f32::from_bits((exponent.wrapping_add(127) << 23) as u32)
 }
 
+/// For `|r| <= ln(2) / 2`.
+#[inline(always)]
+fn expm1_of_small(r: f32) -> f32 {
+    (r * r).mul_add(polynomial(r, [0.001_394_648_1, 0.008_366_602, 0.041_666_28, 0.166_665_43, 0.5]), r)
+}
+
 /// Returns `(m, n)` such that `exp(x) = (1 + m) * 2^n`.
 #[inline(always)]
 fn exp_parts(x: f32) -> (f32, i32) {
     let shifted = x.mul_add(LOG2_E, ROUND);
     let n = shifted - ROUND;
-    let r = n.mul_add(-LN_2_LOW, n.mul_add(-LN_2, x));
-    // (expm1(r) - r) / r² for |r| <= ln(2) / 2.
-    let tail = polynomial(r, [0.001_394_648_1, 0.008_366_602, 0.041_666_28, 0.166_665_43, 0.5]);
-    ((r * r).mul_add(tail, r), shifted.to_bits().wrapping_sub(ROUND.to_bits()) as i32)
+    (expm1_of_small(n.mul_add(-LN_2_LOW, n.mul_add(-LN_2, x))), shifted.to_bits().wrapping_sub(ROUND.to_bits()) as i32)
+}
+
+/// `(1 + m) * 2^n`. Two factors reach both the subnormal results and the overflow to infinity.
+#[inline(always)]
+fn from_parts((m, n): (f32, i32)) -> f32 {
+    let half = power_of_two(n >> 1);
+    m.mul_add(half, half) * power_of_two(n.wrapping_sub(n >> 1))
+}
+
+/// Within 1.5 ULP, and exact at integers.
+#[inline(always)]
+pub(crate) fn exp2(x: f32) -> f32 {
+    let x = clamp(x, -151.0, 129.0);
+    let shifted = x + ROUND;
+    from_parts((expm1_of_small((x - (shifted - ROUND)) * LN_2), shifted.to_bits().wrapping_sub(ROUND.to_bits()) as i32))
 }
 
 /// Within 1.5 ULP.
 #[inline(always)]
 pub(crate) fn exp(x: f32) -> f32 {
-    let (m, n) = exp_parts(clamp(x, -104.0, 89.0));
-    // Two factors reach both the subnormal results and the overflow to infinity.
-    let half = power_of_two(n >> 1);
-    m.mul_add(half, half) * power_of_two(n.wrapping_sub(n >> 1))
+    from_parts(exp_parts(clamp(x, -104.0, 89.0)))
 }
 
 /// [`exp`] for `x <= 0`, giving zero in place of results below 2e-38.
@@ -204,6 +221,16 @@ pub(crate) fn other_leg(x: f32) -> f32 {
     ((1.0 - x) * (1.0 + x)).sqrt()
 }
 
+/// `x as i32`, which the compiler would convert one element at a time.
+#[inline(always)]
+pub(crate) fn to_i32(x: f32) -> i32 {
+    const LIMIT: f32 = (1u32 << 31) as f32;
+    let inside = if x.abs() < LIMIT { x } else { 0.0 };
+    let edge = (if x >= LIMIT { i32::MAX } else { 0 }) | (if x <= -LIMIT { i32::MIN } else { 0 });
+    // SAFETY: the number is finite and in range.
+    edge | unsafe { inside.to_int_unchecked::<i32>() }
+}
+
 /// Whether [`floor_divide`] is right: `f64` holds its product exactly only for quotients below 2²⁸.
 #[inline(always)]
 pub(crate) fn divides_exactly(a: f32, b: f32) -> bool {
@@ -248,6 +275,7 @@ mod tests {
     fn stated_error_bounds_hold() {
         let all = f32::INFINITY;
         assert_within("exp", 1.5, all, exp, f64::exp);
+        assert_within("exp2", 1.5, all, exp2, f64::exp2);
         assert_within("expm1", 2.0, all, expm1, f64::exp_m1);
         assert_within("tanh", 3.0, all, tanh, f64::tanh);
         assert_within("sigmoid", 3.0, 87.0, sigmoid, |x| 1.0 / (1.0 + (-x).exp()));

@@ -7,10 +7,11 @@ use rustspore_kernels::elementwise::{Builder, Op, Program};
 use smallvec::SmallVec;
 
 use super::{Graph, Node, Slot};
-use crate::Result;
 use crate::ops::elementwise::Elementwise;
-use crate::primitive::{Inputs, Metas, Outputs, Primitive};
+use crate::ops::reduction::Reduce;
+use crate::primitive::{Inputs, Metas, Outputs, Primitive, one};
 use crate::value::Meta;
+use crate::{Result, Shape};
 
 /// Longer programs gain nothing more, and their tiles would no longer fit the L1 cache.
 const MAX_STEPS: usize = 48;
@@ -20,6 +21,8 @@ struct Fused {
     steps: Vec<Op>,
     outputs: Metas,
     program: Arc<Program>,
+    /// What is done to the one result of the steps, and the shape of that.
+    reduced: Option<(Reduce, Shape)>,
 }
 
 impl PartialEq for Fused {
@@ -38,7 +41,8 @@ impl std::hash::Hash for Fused {
 
 impl std::fmt::Debug for Fused {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Fused{:?}", self.steps)
+        write!(f, "Fused{:?}", self.steps)?;
+        self.reduced.iter().try_for_each(|(reduce, _)| write!(f, " then {}", reduce.name()))
     }
 }
 
@@ -48,6 +52,9 @@ impl Primitive for Fused {
     }
 
     fn eval(&self, inputs: Inputs, outputs: &[Meta]) -> Result<Outputs> {
+        if let Some((Reduce { reduction, axes, .. }, shape)) = &self.reduced {
+            return one(self.program.run_reducing(shape, &inputs, *reduction, axes)?.reshape(&outputs[0].shape)?);
+        }
         Ok(self.program.run(&outputs[0].shape, &inputs)?.into_iter().collect())
     }
 
@@ -80,10 +87,18 @@ pub(super) fn fuse(graph: &mut Graph) {
             is_open.push(true);
         }
     }
-    for mut members in groups.into_iter().filter(|members| members.len() > 1) {
+    for mut members in groups {
         members.sort_unstable();
-        merge(graph, &members);
+        if members.len() > 1 || members.iter().any(|&at| reducer(graph, graph.node(at).outputs[0]).is_some()) {
+            merge(graph, &members);
+        }
     }
+}
+
+/// The reduction that alone reads `slot`, if that is too large to stay in the cache in between.
+fn reducer(graph: &Graph, slot: Slot) -> Option<(usize, &Reduce)> {
+    let at = graph.sole_reader(slot).filter(|_| graph.meta(slot).size() >= 1 << 18)?;
+    Some((at, graph.matching(at)?.0))
 }
 
 fn merge(graph: &mut Graph, members: &[usize]) {
@@ -107,7 +122,15 @@ fn merge(graph: &mut Graph, members: &[usize]) {
         }
     }
     let program = Arc::new(builder.finish(&outputs.iter().map(|slot| registers[slot]).collect::<Vec<_>>()));
-    let fused = Fused { steps, outputs: outputs.iter().map(|&slot| graph.meta(slot).clone()).collect(), program };
+    let mut reduced = None;
+    if let [result] = outputs[..]
+        && let Some((at, reduce)) = reducer(graph, result)
+    {
+        (reduced, outputs) = (Some((reduce.clone(), graph.meta(result).shape.clone())), graph.node(at).outputs.clone());
+        graph.remove(at);
+    }
+    let fused =
+        Fused { steps, outputs: outputs.iter().map(|&slot| graph.meta(slot).clone()).collect(), program, reduced };
     members.iter().for_each(|&at| graph.remove(at));
     graph.replace(members[members.len() - 1], Node { primitive: Arc::new(fused), inputs, outputs });
 }

@@ -42,19 +42,20 @@ impl Tensor {
                 let span = (i128::from(end) - i128::from(start)) * i128::from(step.signum());
                 let len = [(span.max(0) as u64).div_ceil(step.unsigned_abs()) as usize];
                 check::shape(&len)?;
-                let values = Array::from_fn(&len, |i| start.wrapping_add(step.wrapping_mul(i as i64)))?;
+                let values = Array::tabulated(&len, 1, |i| start.wrapping_add(step.wrapping_mul(i as i64)))?;
                 return Tensor::from_array(values)?.cast(dtype.unwrap_or(DType::I64));
             }
             let len = [((to - from) / by).ceil() as usize];
             check::shape(&len)?;
-            Tensor::from_array(Array::from_fn(&len, |i| from + by * i as f64)?)?.cast(dtype.unwrap_or(DType::F32))
+            Tensor::from_array(Array::tabulated(&len, 1, |i| from + by * i as i64 as f64)?)?
+                .cast(dtype.unwrap_or(DType::F32))
         })
     }
 
     /// `0, 1, ..., len - 1` as `I64`.
     pub fn iota(len: usize) -> Result<Tensor> {
         check::shape(&[len])?;
-        Tensor::from_array(Array::from_fn(&[len], |i| i as i64)?)
+        Tensor::from_array(Array::tabulated(&[len], 1, |i| i as i64)?)
     }
 
     /// Ones on the diagonal and zeros elsewhere.
@@ -76,8 +77,8 @@ impl Tensor {
             if let (Some(from), Some(to)) = (start.scalar(), end.scalar()) {
                 check::shape(&[steps])?;
                 let (from, to, last) = (from.to_f64(), to.to_f64(), (steps as i64 - 1).max(1));
-                let point = |i: i64| if i == last { to } else { (to - from) * i as f64 / last as f64 + from };
-                return Tensor::from_array(Array::from_fn(&[steps], |i| point(i as i64) as f32)?);
+                let point = move |i: i64| if i == last { to } else { (to - from) * i as f64 / last as f64 + from };
+                return Tensor::from_array(Array::tabulated(&[steps], 4, move |i| point(i as i64) as f32)?);
             }
             let (start, end) = (start.into_dtype(DType::F64)?, end.into_dtype(DType::F64)?);
             check::rank("start", &start, 0)?;

@@ -1,10 +1,10 @@
 //! The inner loop of each operation, for each dtype.
 
 use std::f64::consts::FRAC_1_SQRT_2;
+use std::hint::select_unpredictable;
 use std::mem::MaybeUninit;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
-use half::slice::HalfFloatSliceExt;
 use num_complex::{Complex, Complex32, Complex64};
 
 use super::Op;
@@ -20,14 +20,15 @@ pub(super) const GROUP: usize = 64;
 #[derive(Clone, Copy)]
 pub(super) struct Source {
     pub(super) ptr: *const u8,
-    pub(super) advances: bool,
+    /// One or zero. A whole word, since a byte that was just stored would stall the load of a word.
+    pub(super) advances: usize,
 }
 
 impl Source {
     /// Asks for a later group of `f32`.
     #[inline(always)]
     fn fetch(self, start: usize) {
-        let later = self.ptr.cast::<f32>().wrapping_add((start + 8 * GROUP) * usize::from(self.advances));
+        let later = self.ptr.cast::<f32>().wrapping_add((start + 8 * GROUP) * self.advances);
         (0..GROUP).step_by(16).for_each(|line| prefetch(later.wrapping_add(line)));
     }
 
@@ -41,7 +42,7 @@ impl Source {
             group
                 .as_mut_ptr()
                 .cast::<T>()
-                .copy_from_nonoverlapping(self.ptr.cast::<T>().add(start * usize::from(self.advances)), len)
+                .copy_from_nonoverlapping(self.ptr.cast::<T>().add(start * self.advances), len)
         };
         group
     }
@@ -91,7 +92,9 @@ macro_rules! each {
         for group in 0..$len / GROUP {
             $part($out, $sources, group * GROUP, GROUP);
         }
-        $part($out, $sources, $len - $len % GROUP, $len % GROUP);
+        if !$len.is_multiple_of(GROUP) {
+            $part($out, $sources, $len - $len % GROUP, $len % GROUP);
+        }
     }};
     (@cold $part:ident, $out:ident, $sources:ident, $len:ident) => {
         for start in (0..$len).step_by(GROUP) {
@@ -267,6 +270,23 @@ fn floor_divide(a: f64, b: f64) -> (f64, f64) {
     (quotient, if wraps { rest + b } else { rest }.copysign(b))
 }
 
+/// Powers of two need no logarithm. Which method an element gets depends on nothing but its own base.
+macro_rules! power {
+    ($T:ty, $of_two:path, $general:path) => {{
+        #[inline(always)]
+        fn group(out: &mut [$T], a: &[$T], b: &[$T]) {
+            let twos = a.iter().filter(|&&a| a == 2.0).count();
+            for i in 0..if twos < out.len() { out.len() } else { 0 } {
+                out[i] = $general(a[i], b[i]);
+            }
+            for i in 0..if twos > 0 { out.len() } else { 0 } {
+                out[i] = if twos == out.len() || a[i] == 2.0 { $of_two(b[i]) } else { out[i] };
+            }
+        }
+        each!(@groups hot, group, a, b)
+    }};
+}
+
 fn single(op: Op) -> Option<Loop> {
     match op {
         Op::Exp => each!(hot |x: f32| -> f32 { math::exp(x) }),
@@ -285,7 +305,7 @@ fn single(op: Op) -> Option<Loop> {
         Op::Acosh => each!(hot |x: f32| -> f32 { math::acosh(x) }),
         Op::Atanh => each!(hot |x: f32| -> f32 { math::atanh(x) }),
         Op::Erfc => each!(hot |x: f32| -> f32 { math::erfc(x) }),
-        Op::Pow => each!(hot |a: f32, b: f32| -> f32 { math::pow(a, b) }),
+        Op::Pow => power!(f32, math::exp2, math::pow),
         Op::Asin => each!(hot |x: f32| -> f32 { math::atan2(x, math::other_leg(x)) }),
         Op::Acos => each!(hot |x: f32| -> f32 { math::atan2(math::other_leg(x), x) }),
         Op::Atan => each!(hot |x: f32| -> f32 { math::atan2(x, 1.0) }),
@@ -317,7 +337,7 @@ fn double(op: Op) -> Option<Loop> {
         Op::Acosh => each!(cold |x: f64| -> f64 { if x < 1.0 { f64::NAN } else { libm::acosh(x) } }),
         Op::Atanh => each!(cold |x: f64| -> f64 { libm::atanh(x) }),
         Op::Erfc => each!(cold |x: f64| -> f64 { libm::erfc(x) }),
-        Op::Pow => each!(cold |a: f64, b: f64| -> f64 { a.powf(b) }),
+        Op::Pow => power!(f64, wide::exp2, f64::powf),
         Op::Round => each!(hot |x: f64| -> f64 { x.round_ties_even() }),
         Op::Sin => each!(cold |x: f64| -> f64 { x.sin() }),
         Op::Cos => each!(cold |x: f64| -> f64 { x.cos() }),
@@ -374,8 +394,13 @@ macro_rules! complex {
 pub(super) fn find(op: Op, dtype: DType) -> Option<Loop> {
     match (op, dtype) {
         (Op::Cast(to), _) => convert(dtype, to),
-        (Op::Select, DType::F32) => each!(hot gating a b |c: u8, a: f32, b: f32| -> f32 { if c != 0 { a } else { b } }),
-        (Op::Select, _) => with_width!(dtype, T => each!(warm |c: u8, a: T, b: T| -> T { if c != 0 { a } else { b } })),
+        // A plain `if` would be compiled as a choice between addresses, and a gather.
+        (Op::Select, DType::F32) => {
+            each!(hot gating a b |c: u8, a: f32, b: f32| -> f32 { select_unpredictable(c != 0, a, b) })
+        }
+        (Op::Select, _) => {
+            with_width!(dtype, T => each!(warm |c: u8, a: T, b: T| -> T { select_unpredictable(c != 0, a, b) }))
+        }
         (Op::Special(function), _) => special::find(function, dtype),
         (_, DType::F32) => single(op),
         (_, DType::F64) => double(op),
@@ -390,12 +415,6 @@ pub(super) fn find(op: Op, dtype: DType) -> Option<Loop> {
 }
 
 fn convert(from: DType, to: DType) -> Option<Loop> {
-    fn widen(out: &mut [f32], x: &[f16]) {
-        x.convert_to_f32_slice(out);
-    }
-    fn narrow(out: &mut [f16], x: &[f32]) {
-        out.convert_from_f32_slice(x);
-    }
     macro_rules! between {
         ($kind:ident, $From:ty, $To:ty) => {
             each!($kind |x: $From| -> $To { <$To>::from_scalar(x.to_scalar()) })
@@ -405,8 +424,9 @@ fn convert(from: DType, to: DType) -> Option<Loop> {
     match (from, to) {
         (F32, F32) => each!(hot |x: f32| -> f32 { x }),
         _ if from == to => with_width!(from, T => each!(warm |x: T| -> T { x })),
-        (F16, F32) => each!(@groups warm, widen, x),
-        (F32, F16) => each!(@groups warm, narrow, x),
+        (F16, F32) => each!(hot |x: u16| -> f32 { math::halves::widen(x) }),
+        (F32, F16) => each!(hot |x: f32| -> u16 { math::halves::narrow(x) }),
+        (F32, I32) => each!(hot |x: f32| -> i32 { math::to_i32(x) }),
         (BF16, F32) => each!(hot |x: u16| -> f32 { f32::from_bits(u32::from(x) << 16) }),
         (F32, BF16) => each!(hot |x: f32| -> u16 { half::bf16::from_f32(x).to_bits() }),
         (U8 | Bool, F32) => each!(hot |x: u8| -> f32 { x.into() }),
@@ -414,9 +434,10 @@ fn convert(from: DType, to: DType) -> Option<Loop> {
         (I32 | I64 | F64 | C64, F32) => {
             with_element!(from, T => between!(hot, T, f32); I32 i32, I64 i64, F64 f64, C64 Complex32)
         }
-        (F32, Bool | I32 | I64 | F64) => {
-            with_element!(to, T => between!(hot, f32, T); Bool bool, I32 i32, I64 i64, F64 f64)
+        (F32, Bool | I64 | F64) => {
+            with_element!(to, T => between!(hot, f32, T); Bool bool, I64 i64, F64 f64)
         }
+        (I64, F64) => between!(hot, i64, f64),
         (I32, I64) => between!(hot, i32, i64),
         (I64, I32) => between!(hot, i64, i32),
         _ => with_element!(from, From => with_element!(to, To => between!(cold, From, To))),

@@ -108,6 +108,25 @@ impl Op {
         }
     }
 
+    /// Roughly how many cheap operations one on `dtype` takes, for deciding when threads pay.
+    fn cost(self, dtype: DType) -> usize {
+        use Op::*;
+        use loops::Special::*;
+        match self {
+            Special(Zeta | Igamma | Igammac | IgammaSlope | BesselK0 | BesselK1 | BesselK0e | BesselK1e) => 64,
+            Special(CopySign | NextAfter | CountOnes | ShiftLeft | ShiftRight) => 1,
+            Special(_) | Pow | Expm1 | Log1p | Sin | Cos | Tan | Asin | Acos | Atan | Atan2 | Sinh | Cosh | Asinh
+            | Acosh | Atanh | Erf | Erfc | Gelu | GeluGrad | FloorDiv | Mod => {
+                if dtype == DType::F32 {
+                    4
+                } else {
+                    32
+                }
+            }
+            _ => 1,
+        }
+    }
+
     /// Runs the operation alone, over inputs that broadcast to `shape`.
     pub fn run(self, shape: &[usize], inputs: &[Array]) -> Result<Array> {
         if let Some(out) = run::directly(self, shape, inputs)? {

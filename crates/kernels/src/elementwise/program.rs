@@ -26,6 +26,7 @@ pub struct Builder {
     dtypes: SmallVec<[DType; 8]>,
     inputs: SmallVec<[Register; 4]>,
     steps: SmallVec<[Step; 4]>,
+    cost: usize,
 }
 
 /// Element-wise steps that run together, one tile of elements at a time.
@@ -38,6 +39,8 @@ pub struct Program {
     /// For each register, the last step that reads it.
     pub(super) last_read: SmallVec<[usize; 8]>,
     pub(super) tiles: usize,
+    /// That of all the steps, for one element.
+    pub(super) cost: usize,
 }
 
 impl Builder {
@@ -65,13 +68,14 @@ impl Builder {
         assert!(op.accepts(operands.iter().map(|x| self.dtypes[x.0])), "{op:?} was given the wrong operands");
         let result = self.register(wanted);
         let operands = [0, 1, 2].map(|i| operands[i.min(operands.len() - 1)]);
+        self.cost += op.cost(dtype);
         self.steps.push(Step { run, operands, result, tile: 0 });
         result
     }
 
     /// Finishes the program. The outputs must be distinct results of its steps.
     pub fn finish(self, outputs: &[Register]) -> Program {
-        let Builder { dtypes, inputs, mut steps } = self;
+        let Builder { dtypes, inputs, mut steps, cost } = self;
         assert!(outputs.iter().enumerate().all(|(i, x)| !inputs.contains(x) && !outputs[..i].contains(x)));
         let mut last_read: SmallVec<[usize; 8]> = smallvec![0; dtypes.len()];
         for (at, step) in steps.iter().enumerate() {
@@ -86,7 +90,7 @@ impl Builder {
             });
             busy_until[step.tile] = if outputs.contains(&step.result) { usize::MAX } else { last_read[step.result.0] };
         }
-        Program { dtypes, inputs, outputs: outputs.into(), steps, last_read, tiles: busy_until.len() }
+        Program { dtypes, inputs, outputs: outputs.into(), steps, last_read, tiles: busy_until.len(), cost }
     }
 }
 

@@ -1,25 +1,27 @@
 //! Running a program over strided, broadcast arrays.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use smallvec::{SmallVec, smallvec};
 
 use super::loops::{self, GROUP, Source};
 use super::{Op, Program};
-use crate::copy::move_run;
+use crate::copy::{concat, move_run};
 use crate::dtype::with_width;
 use crate::layout::{Odometer, position};
 use crate::memory::Scratch;
+use crate::reduce::{Reduction, reduce};
 use crate::simd::prefetch;
-use crate::threads::{Shared, for_ranges};
+use crate::threads::{self, Shared, for_ranges};
 use crate::{Array, DType, Layout, Result, Shape};
 
-/// Elements per tile: a dozen tiles of `f32` fit in the L1 cache.
-const TILE: usize = 512;
+/// Elements per tile: eight tiles of `f32` fit in the L1 cache.
+const TILE: usize = 1024;
 /// An input that repeats within this many elements, such as a bias, is laid out once per task.
 const MAX_PERIOD: usize = 2048;
 const MIN_RUN: usize = 2 * GROUP;
-const UNSET: Source = Source { ptr: std::ptr::null(), advances: true };
+const UNSET: Source = Source { ptr: std::ptr::null(), advances: 1 };
 
 /// For a step that computes an output: where that goes, and whether it can be written there at once.
 type Target = Option<(Shared<u8>, bool)>;
@@ -69,7 +71,10 @@ unsafe fn repeat(dtype: DType, from: *const u8, out: *mut u8, len: usize) {
 pub(super) fn directly(op: Op, shape: &[usize], inputs: &[Array]) -> Result<Option<Array>> {
     let (len, dtype) = (shape.iter().product::<usize>(), inputs[inputs.len() - 1].dtype());
     let simple = |input: &Array| input.size() == 1 || (input.size() == len && input.layout().is_contiguous());
-    if len > 8 * TILE || !inputs.iter().all(simple) || !op.accepts(inputs.iter().map(Array::dtype)) {
+    if len.saturating_mul(op.cost(dtype)) > 16 * TILE
+        || !inputs.iter().all(simple)
+        || !op.accepts(inputs.iter().map(Array::dtype))
+    {
         return Ok(None);
     }
     let (Some(run), Some(out_dtype)) = (loops::find(op, dtype), op.output(dtype)) else { return Ok(None) };
@@ -82,7 +87,7 @@ pub(super) fn directly(op: Op, shape: &[usize], inputs: &[Array]) -> Result<Opti
             let group = groups.as_mut_ptr().cast::<[u128; GROUP]>().wrapping_add(i).cast();
             // SAFETY: the input has one element, and a group holds `GROUP` of any dtype.
             unsafe { repeat(input.dtype(), input.ptr(), group, len.min(GROUP)) };
-            sources[i] = Source { ptr: group, advances: false };
+            sources[i] = Source { ptr: group, advances: 0 };
         }
     }
     // SAFETY: the dtypes and sizes were checked above, and `out` is new.
@@ -90,13 +95,20 @@ pub(super) fn directly(op: Op, shape: &[usize], inputs: &[Array]) -> Result<Opti
     Ok(Some(out))
 }
 
+/// A program's inputs, ready to be read in the memory order of its outputs.
+struct Prepared {
+    inputs: SmallVec<[Input; 4]>,
+    order: Shape,
+    layout: Layout,
+    /// The bytes of one tile, and of a task's whole working memory.
+    tile_bytes: usize,
+    room: usize,
+    _copies: Vec<Array>,
+}
+
 impl Program {
-    /// Computes the outputs over inputs that broadcast to `shape`.
-    ///
-    /// The outputs take the memory order of the first whole input that is not row-major. So channels-last
-    /// activations stay that way, and weights move to the order that their gradients arrive in.
-    /// The outputs overwrite inputs that nothing else refers to: the caller must not read `inputs` afterwards.
-    pub fn run(&self, shape: &[usize], inputs: &[Array]) -> Result<SmallVec<[Array; 2]>> {
+    #[inline(always)]
+    fn prepare(&self, shape: &[usize], inputs: &[Array]) -> Result<Prepared> {
         assert!(inputs.iter().map(Array::dtype).eq(self.inputs.iter().map(|input| self.dtypes[input.0])));
         let len: usize = shape.iter().product();
         let whole =
@@ -134,13 +146,74 @@ impl Program {
             room += (elements * array.dtype().size()).next_multiple_of(64);
         }
 
+        Ok(Prepared { inputs: prepared, order, layout, tile_bytes, room, _copies: transposed })
+    }
+
+    /// The program's one output reduced over `axes`, as [`reduce`] gives it. A large output is made and reduced in
+    /// blocks that stay in the L2 cache.
+    pub fn run_reducing(
+        &self,
+        shape: &[usize],
+        inputs: &[Array],
+        reduction: Reduction,
+        axes: &[usize],
+    ) -> Result<Array> {
+        const BLOCK: usize = 1 << 16;
+        let (prepared, dtype) = (self.prepare(shape, inputs)?, self.dtypes[self.outputs[0].0]);
+        let outermost = prepared.order.iter().copied().find(|&axis| shape[axis] > 1);
+        let fits = |&axis: &usize| {
+            let slab = prepared.layout.strides[axis] as usize;
+            // The blocks' results must be few, if they are to be reduced again.
+            slab <= if axes.contains(&axis) && axes.len() < shape.len() { BLOCK / 16 } else { 4 * BLOCK }
+        };
+        let is_last = self.outputs[..] == [self.steps[self.steps.len() - 1].result];
+        let Some(axis) =
+            outermost.filter(fits).filter(|_| is_last && dtype == dtype.computed_as() && !shape.contains(&0))
+        else {
+            drop(prepared);
+            return reduce(reduction, self.run(shape, inputs)?.swap_remove(0), axes);
+        };
+        let slab = prepared.layout.strides[axis] as usize;
+        let blocks = shape[axis].div_ceil(BLOCK.div_ceil(slab));
+        let results: Vec<OnceLock<Result<Array>>> = (0..blocks).map(|_| OnceLock::new()).collect();
+        let buffers = (0..threads::count().min(blocks)).map(|_| Array::empty(dtype, &[BLOCK + slab]));
+        let buffers = buffers.collect::<Result<Vec<_>>>()?;
+        threads::for_each(buffers.len(), &|task| {
+            let (scratch, mut targets) = (Scratch::of::<u8>(prepared.room), vec![None; self.steps.len()]);
+            for block in threads::part(blocks, buffers.len(), task) {
+                let (slabs, mut shape) = (threads::part(shape[axis], blocks, block), Shape::from_slice(shape));
+                let origin = buffers[task].ptr::<u8>().wrapping_sub(slabs.start * slab * dtype.size());
+                (shape[axis], targets[self.steps.len() - 1]) = (slabs.len(), Some((Shared(origin), true)));
+                // SAFETY: the inputs cover these elements, and the target puts them into this task's own buffer.
+                unsafe {
+                    self.run_tiles(slabs.start * slab..slabs.end * slab, &prepared, &targets, Shared(scratch.ptr()))
+                };
+                // Where there is nothing to reduce, the result would be the buffer itself.
+                let values = buffers[task].view(Layout::ordered(&shape, &prepared.order));
+                results[block].get_or_init(|| reduce(reduction, values, axes)?.copied());
+            }
+        });
+        let results = results.into_iter().filter_map(OnceLock::into_inner).collect::<Result<Vec<_>>>()?;
+        let mut joined = Shape::from_slice(results[0].shape());
+        joined[axis] = results.iter().map(|result| result.shape()[axis]).sum();
+        reduce(reduction, concat(&results, axis, &joined)?, axes)
+    }
+
+    /// Computes the outputs over inputs that broadcast to `shape`.
+    ///
+    /// The outputs take the memory order of the first whole input that is not row-major. So channels-last
+    /// activations stay that way, and weights move to the order that their gradients arrive in.
+    /// The outputs overwrite inputs that nothing else refers to: the caller must not read `inputs` afterwards.
+    pub fn run(&self, shape: &[usize], inputs: &[Array]) -> Result<SmallVec<[Array; 2]>> {
+        let (prepared, len) = (self.prepare(shape, inputs)?, shape.iter().product::<usize>());
+        let Prepared { order, layout, .. } = &prepared;
         let mut targets: SmallVec<[Target; 4]> = smallvec![None; self.steps.len()];
         let mut outputs = SmallVec::new();
         for &output in &self.outputs {
             let (dtype, at) = (self.dtypes[output.0], self.steps.partition_point(|step| step.result.0 < output.0));
             let reusable = |&i: &usize| {
                 let input = &inputs[i];
-                input.dtype() == dtype && input.shape() == shape && input.layout().is_ordered(&order) && input.claim()
+                input.dtype() == dtype && input.shape() == shape && input.layout().is_ordered(order) && input.claim()
             };
             let spent = |&i: &usize| self.last_read[self.inputs[i].0] <= at;
             let donor = (0..inputs.len()).filter(spent).find(reusable).or_else(|| (0..inputs.len()).find(reusable));
@@ -149,25 +222,22 @@ impl Program {
             outputs.push(array);
         }
 
-        for_ranges(len.div_ceil(TILE), TILE * (1 + self.steps.len()) / 2, &|tiles| {
-            let scratch = Scratch::of::<u8>(room);
-            let elements = tiles.start * TILE..len.min(tiles.end * TILE);
+        // Costly steps make even a part of a tile worth sharing.
+        let unit = if len * self.cost > 32 * TILE && len < 8 * TILE { GROUP } else { TILE };
+        for_ranges(len.div_ceil(unit), unit * (1 + self.cost) / 2, &|units| {
+            let scratch = Scratch::of::<u8>(prepared.room);
+            let elements = units.start * unit..len.min(units.end * unit);
             // SAFETY: inputs and targets cover `len` elements, and each task has its own range of them.
-            unsafe { self.run_tiles(elements, &prepared, &targets, Shared(scratch.ptr()), tile_bytes) };
+            unsafe { self.run_tiles(elements, &prepared, &targets, Shared(scratch.ptr())) };
         });
         Ok(outputs)
     }
 
-    unsafe fn run_tiles(
-        &self,
-        elements: Range<usize>,
-        inputs: &[Input],
-        targets: &[Target],
-        scratch: Shared<u8>,
-        tile_bytes: usize,
-    ) {
-        let mut registers: SmallVec<[Source; 32]> = smallvec![UNSET; self.dtypes.len()];
-        let registers = &mut registers[..];
+    unsafe fn run_tiles(&self, elements: Range<usize>, prepared: &Prepared, targets: &[Target], scratch: Shared<u8>) {
+        let (inputs, tile_bytes) = (&prepared.inputs[..], prepared.tile_bytes);
+        let mut places: SmallVec<[*const u8; 32]> = smallvec![UNSET.ptr; self.dtypes.len()];
+        let mut advances: SmallVec<[usize; 32]> = smallvec![1; self.dtypes.len()];
+        let (places, advances) = (&mut places[..], &mut advances[..]);
         // A long program reads memory in bursts that are too far apart for the hardware to fetch ahead of. So each
         // step asks for a later tile of one input.
         let is_stream = |input: &&Input| matches!(input.pattern, Pattern::Dense) && self.steps.len() > 2;
@@ -192,7 +262,7 @@ impl Program {
                 let mut len = tile.min(elements.end - start);
                 for (input, register) in inputs.iter().zip(&self.inputs) {
                     let (room, size) = (scratch.at(input.room), input.dtype.size());
-                    let (ptr, advances) = match input.pattern {
+                    let (ptr, moves) = match input.pattern {
                         Pattern::Dense => (input.ptr.at(start * size), true),
                         Pattern::Uniform => (room, false),
                         Pattern::Periodic(period) => (room.add(start % period * size), true),
@@ -213,7 +283,7 @@ impl Program {
                             (room, true)
                         }
                     };
-                    registers[register.0] = Source { ptr, advances };
+                    (places[register.0], advances[register.0]) = (ptr, moves.into());
                 }
                 for (number, (step, target)) in self.steps.iter().zip(targets).enumerate() {
                     if let Some(input) = streams.get(number) {
@@ -225,13 +295,13 @@ impl Program {
                         Some((output, true)) => output.at(start * self.dtypes[step.result.0].size()),
                         _ => scratch.at(step.tile * tile_bytes),
                     };
-                    (step.run)(out, &step.operands.map(|operand| registers[operand.0]), len);
-                    registers[step.result.0] = Source { ptr: out, advances: true };
+                    (step.run)(out, &step.operands.map(|x| Source { ptr: places[x.0], advances: advances[x.0] }), len);
+                    places[step.result.0] = out;
                 }
                 for (step, target) in self.steps.iter().zip(targets) {
                     if let Some((output, false)) = target {
                         let size = self.dtypes[step.result.0].size();
-                        output.at(start * size).copy_from_nonoverlapping(registers[step.result.0].ptr, len * size);
+                        output.at(start * size).copy_from_nonoverlapping(places[step.result.0], len * size);
                     }
                 }
                 start += len;

@@ -18,7 +18,7 @@ pub(crate) use tile::{Finish, Strip, panel_width};
 use smallvec::SmallVec;
 
 use crate::dtype::Ring;
-use crate::elementwise::cast;
+use crate::elementwise::{Op, cast};
 use crate::layout::position;
 use crate::threads::{self, Shared, for_ranges};
 use crate::{Array, DType, Layout, Result, Shape};
@@ -96,6 +96,12 @@ pub fn matmul(a: Array, b: Array, shape: &[usize], mut epilogue: Epilogue) -> Re
     );
     if depth == 0 || shape.contains(&0) {
         return Array::zeros(dtype, shape);
+    }
+    if depth == 1
+        && dtype.is_inexact()
+        && matches!(epilogue, Epilogue { scale: None, bias: None, addend: None, bounds: None })
+    {
+        return Op::Mul.run(shape, &[a, b]);
     }
     let wide = if dtype.is_inexact() { dtype.computed_as() } else { DType::I64 };
     let pairs = dtype == DType::BF16 && crate::simd::has_bf16();

@@ -2,14 +2,14 @@
 
 use std::f32::consts::LN_2;
 
-use super::{exp, exp_parts, log, log1p, polynomial, power_of_two, wide};
+use super::{exp, exp_parts, from_parts, log, log1p, polynomial, power_of_two, wide};
 
 /// Half of `exp(size)`, which may be finite when the whole is not; and `expm1(size)` for a moderate size.
 #[inline(always)]
 fn half_exp(size: f32) -> (f32, f32) {
     let (m, n) = exp_parts(if size > 90.0 { 90.0 } else { size });
-    let (root, whole) = (power_of_two(n >> 1), power_of_two(n));
-    (m.mul_add(root, root) * power_of_two(n.wrapping_sub(n >> 1).wrapping_sub(1)), m.mul_add(whole, whole - 1.0))
+    let whole = power_of_two(n);
+    (from_parts((m, n.wrapping_sub(1))), m.mul_add(whole, whole - 1.0))
 }
 
 /// Within 3 ULP.

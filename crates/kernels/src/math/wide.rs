@@ -32,24 +32,41 @@ fn power_of_two(shifted: f64) -> f64 {
     f64::from_bits(shifted.to_bits().wrapping_add(1023) << 52)
 }
 
+/// For `|r| <= ln(2) / 2`.
+#[inline(always)]
+fn expm1_of_small(r: f64) -> f64 {
+    const TAYLOR: [f64; 12] =
+        reciprocals([6227020800., 479001600., 39916800., 3628800., 362880., 40320., 5040., 720., 120., 24., 6., 2.]);
+    (r * r).mul_add(polynomial(r, TAYLOR), r)
+}
+
 /// Returns `(m, n)` such that `exp(x) = (1 + m) * 2^n`.
 #[inline(always)]
 fn exp_parts(x: f64) -> (f64, f64) {
-    const TAYLOR: [f64; 12] =
-        reciprocals([6227020800., 479001600., 39916800., 3628800., 362880., 40320., 5040., 720., 120., 24., 6., 2.]);
     let n = x.mul_add(LOG2_E, ROUND) - ROUND;
-    let r = n.mul_add(-LN_2_LOW, n.mul_add(-LN_2, x));
-    ((r * r).mul_add(polynomial(r, TAYLOR), r), n)
+    (expm1_of_small(n.mul_add(-LN_2_LOW, n.mul_add(-LN_2, x))), n)
+}
+
+/// `(1 + m) * 2^n`. Two factors reach both the subnormal results and the overflow to infinity.
+#[inline(always)]
+fn from_parts((m, n): (f64, f64)) -> f64 {
+    let half = n.mul_add(0.5, ROUND);
+    let scale = power_of_two(half);
+    m.mul_add(scale, scale) * power_of_two(n - (half - ROUND) + ROUND)
 }
 
 /// Within 1.5 ULP.
 #[inline(always)]
 pub(crate) fn exp(x: f64) -> f64 {
-    let (m, n) = exp_parts(x.clamp(-746.0, 710.0));
-    // Two factors reach both the subnormal results and the overflow to infinity.
-    let half = n.mul_add(0.5, ROUND);
-    let scale = power_of_two(half);
-    m.mul_add(scale, scale) * power_of_two(n - (half - ROUND) + ROUND)
+    from_parts(exp_parts(x.clamp(-746.0, 710.0)))
+}
+
+/// Within 1.5 ULP, and exact at integers.
+#[inline(always)]
+pub(crate) fn exp2(x: f64) -> f64 {
+    let x = x.clamp(-1076.0, 1025.0);
+    let n = x + ROUND - ROUND;
+    from_parts((expm1_of_small((x - n) * LN_2), n))
 }
 
 /// Within 4 ULP.
@@ -104,6 +121,7 @@ mod tests {
     #[test]
     fn stated_error_bounds_hold() {
         assert_within("exp", 1.5, exp, f64::exp);
+        assert_within("exp2", 1.5, exp2, f64::exp2);
         assert_within("log", 1.5, log, f64::ln);
         assert_within("tanh", 4.0, tanh, f64::tanh);
     }

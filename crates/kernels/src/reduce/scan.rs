@@ -42,9 +42,30 @@ fn scan<T: Element>(x: &Array, axis: usize, step: impl Fn(usize, T, T) -> T + Sy
     });
 }
 
+/// Running results of `f32` rows, which are widened as they are read.
+fn scan_rows(x: Array, step: impl Fn(f64, f64) -> f64 + Sync) -> Result<Array> {
+    let (x, out) = (x.clone().contiguous()?, Array::empty(DType::F32, x.shape())?);
+    let (len, values, to) = (x.shape()[x.shape().len() - 1], x.as_slice::<f32>(), Shared::<f32>::of(&out));
+    for_ranges(x.size() / len.max(1), 4 * len, &|rows| {
+        for start in rows.map(|row| row * len) {
+            // SAFETY: `out` is new and shaped like `x`, and each task has its own rows.
+            let (results, mut result) = (unsafe { to.slice_mut(start, len) }, f64::from(values[start]));
+            results[0] = values[start];
+            for (slot, &value) in results[1..].iter_mut().zip(&values[start + 1..]) {
+                result = step(value.into(), result);
+                *slot = result as f32;
+            }
+        }
+    });
+    Ok(out)
+}
+
 /// Running sums along `axis`.
 pub fn cumulative_sum(x: Array, axis: usize) -> Result<Array> {
     let dtype = x.dtype();
+    if dtype == DType::F32 && axis + 1 == x.shape().len() {
+        return scan_rows(x, |value, before| value + before);
+    }
     let sums = widened(x)?;
     with_element!(sums.dtype(), T => scan::<T>(&sums, axis, |_, value, before| value.plus(before)));
     cast(sums, dtype)
@@ -53,6 +74,9 @@ pub fn cumulative_sum(x: Array, axis: usize) -> Result<Array> {
 /// Running products along `axis`.
 pub fn cumulative_product(x: Array, axis: usize) -> Result<Array> {
     let dtype = x.dtype();
+    if dtype == DType::F32 && axis + 1 == x.shape().len() {
+        return scan_rows(x, |value, before| value * before);
+    }
     let products = widened(x)?;
     with_element!(products.dtype(), T => scan::<T>(&products, axis, |_, value, before| value.times(before)));
     cast(products, dtype)
@@ -75,15 +99,21 @@ pub fn decayed_sum(factors: Array, terms: Array, axis: usize) -> Result<Array> {
 pub fn running_extreme(x: Array, axis: usize, greatest: bool) -> Result<Array> {
     let dtype = x.dtype().computed_as();
     let x = cast(x, dtype)?.contiguous()?;
-    let (_, len, inner) = around(x.shape(), axis);
-    let positions = Array::zeros(DType::I64, x.shape())?;
+    let (outer, len, inner) = around(x.shape(), axis);
+    let positions = Array::empty(DType::I64, x.shape())?;
     with_ordered!(dtype, T => {
-        let values = x.as_slice::<T>();
-        scan::<i64>(&positions, axis, |at, _, before| {
-            let own = at / inner % len;
-            let (value, best) = (values[at], values[at - (own - before as usize) * inner]);
-            let wins = value != value || if greatest { value.ge(&best) } else { value.le(&best) };
-            if wins { own as i64 } else { before }
+        let (values, to) = (x.as_slice::<T>(), Shared::<i64>::of(&positions));
+        for_ranges(if len == 0 { 0 } else { outer * inner }, 4 * len, &|lines| for line in lines {
+            let start = line / inner * len * inner + line % inner;
+            let (mut best, mut position) = (values[start], 0);
+            for step in 0..len {
+                let value = values[start + step * inner];
+                if value != value || if greatest { value.ge(&best) } else { value.le(&best) } {
+                    (best, position) = (value, step as i64);
+                }
+                // SAFETY: `positions` is new and shaped like `x`, and each task has its own lines.
+                unsafe { *to.at(start + step * inner) = position };
+            }
         })
     });
     Ok(positions)

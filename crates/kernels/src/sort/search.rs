@@ -16,7 +16,7 @@ pub fn search(sorted: Array, values: Array, right: bool) -> Result<Array> {
     with_keyed!(sorted.dtype(), T => {
         let (rows, values, to) = (sorted.as_slice::<T>(), values.as_slice::<T>(), Shared::<i64>::of(&out));
         for_ranges(values.len(), 4 * len.ilog2() as usize + 4, &|range| for i in range {
-            let (row, key) = (&rows[i / per_row * len..][..len], values[i].key());
+            let (row, key) = (&rows[if rows.len() == len { 0 } else { i / per_row * len }..][..len], values[i].key());
             let count = row.partition_point(|element| if right { element.key() <= key } else { element.key() < key });
             // SAFETY: `out` is new and as large as `values`, and each index belongs to one task.
             unsafe { *to.at(i) = count as i64 };

@@ -85,8 +85,11 @@ binary_ops! {
     /// The first operand times two to the power of the second.
     ldexp(a, b) => composite("ldexp", || {
         let dtype = crate::ops::promote(a.common_dtype(&b)?, exponent_dtype(&a, &b))?;
-        // Two steps in `F64`, so that the power alone cannot overflow when the product does not.
+        // The power alone must not overflow when the product does not: it is in `F64`, and for that in two steps.
         let exponent = b.into_dtype(DType::F64)?;
+        if dtype.real() != DType::F64 {
+            return super::mul(a, exponent.exp2()?)?.cast(dtype);
+        }
         let half = exponent.mul(0.5)?.trunc()?.nan_to_num(None, Some(0.0), Some(0.0))?;
         super::mul(a, half.exp2()?)?.mul(exponent.sub(half)?.exp2()?)?.cast(dtype)
     });

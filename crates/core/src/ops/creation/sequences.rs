@@ -17,13 +17,13 @@ fn scaled_bessel(x: f64) -> f64 {
 }
 
 /// `len` values of `shape` over `[0, 1]`. A periodic window leaves out the end.
-fn window(len: usize, periodic: bool, dtype: DType, shape: impl Fn(f64) -> f64) -> Result<Tensor> {
+fn window(len: usize, periodic: bool, dtype: DType, shape: impl Fn(f64) -> f64 + Sync) -> Result<Tensor> {
     ensure!(dtype.is_float(), Type, "'dtype' must be a floating-point dtype, got {dtype}");
     check::shape(&[len])?;
     let span = len as f64 - f64::from(!periodic);
     // Every window is symmetric, so its second half is a copy.
     let rising = if len == 0 { 0 } else { span as usize / 2 + 1 };
-    let half = Array::from_fn(&[rising], |i| if len == 1 { 1.0 } else { shape(i as f64 / span) })?;
+    let half = Array::tabulated(&[rising], 32, |i| if len == 1 { 1.0 } else { shape(i as f64 / span) })?;
     let half = Tensor::from_array(half)?.cast(dtype)?;
     concat(&[half.clone(), half.sliced(0, usize::from(periodic).min(rising), len - rising, 1)?.flip(&[0])?], 0)
 }

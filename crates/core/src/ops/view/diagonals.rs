@@ -4,12 +4,6 @@ use crate::check::Tuple;
 use crate::ops::{composite, select};
 use crate::{DType, Operand, Result, Tensor, check, ensure, fail};
 
-/// For each element of a matrix, the number of its diagonal: the column minus the row.
-fn diagonal_numbers(rows: usize, columns: usize) -> Result<Tensor> {
-    check::shape(&[rows, columns])?;
-    Tensor::iota(columns)?.sub(Tensor::iota(rows)?.unsqueeze(1)?)
-}
-
 fn matrix_sizes(x: &Tensor) -> Result<(&[usize], [usize; 2])> {
     match x.shape().split_last_chunk() {
         Some((batch, &sizes)) => Ok((batch, sizes)),
@@ -67,8 +61,18 @@ impl Tensor {
     /// Booleans that hold on the diagonals from `low` to `high` of a matrix; those above the main one are positive.
     pub fn band_mask(rows: usize, columns: usize, low: isize, high: isize) -> Result<Tensor> {
         composite("tri", || {
-            let numbers = diagonal_numbers(rows, columns)?;
-            numbers.ge(low as i64)?.logical_and(numbers.le(high as i64)?)
+            check::shape(&[rows, columns])?;
+            let dtype = if columns < i32::MAX as usize { DType::I32 } else { DType::I64 };
+            let column = Tensor::iota(columns)?.cast(dtype)?;
+            let ends = |diagonal: isize| {
+                let end = |row: usize| diagonal.saturating_add(row as isize).clamp(-1, columns as isize) as i64;
+                Tensor::from_array(crate::Array::from_fn(&[rows, 1], end)?)?.cast(dtype)
+            };
+            match (low > -(rows as isize), high < columns as isize) {
+                (true, true) => column.ge(ends(low)?)?.logical_and(column.le(ends(high)?)?),
+                (true, false) => column.ge(ends(low)?),
+                (false, _) => column.le(ends(high)?),
+            }
         })
     }
 

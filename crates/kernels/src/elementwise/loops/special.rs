@@ -1,6 +1,7 @@
 //! The loops of the special functions and the rarer operations. Most floats are computed in `f64`.
 
 use super::*;
+use crate::math::bessel::{modified, oscillating, scaled_modified};
 
 /// A rarely used function of one or two elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -121,6 +122,18 @@ macro_rules! integers {
     }};
 }
 
+macro_rules! modified {
+    ($fast:path, $slow:path) => {
+        mostly!(|x| if x.is_finite() => $fast(x), else $slow(x.into()) as f32)
+    };
+}
+
+macro_rules! oscillating {
+    (|$x:ident| $size:expr, $fast:expr, $slow:path) => {
+        mostly!(|$x| if ($size > 0.0) & ($size <= math::TRIG_LIMIT) => $fast, else $slow($x.into()) as f32)
+    };
+}
+
 pub(super) fn find(function: Special, dtype: DType) -> Option<Loop> {
     match (function, dtype) {
         (Special::NextAfter, DType::F16) => next_after!(cold, f16),
@@ -135,6 +148,16 @@ pub(super) fn find(function: Special, dtype: DType) -> Option<Loop> {
         (Special::Polygamma, DType::F32) => mostly!(|n, x| if math::suits_stirling(x) & (n <= 1.0)
             => if n == 0.0 { math::digamma(x) } else { math::trigamma(x) },
             else polygamma(n.into(), x.into()) as f32),
+        (Special::BesselI0, DType::F32) => modified!(modified::<0>, xsf::bessel_i0),
+        (Special::BesselI1, DType::F32) => modified!(modified::<1>, xsf::bessel_i1),
+        (Special::BesselI0e, DType::F32) => modified!(scaled_modified::<0>, xsf::bessel_i0e),
+        (Special::BesselI1e, DType::F32) => modified!(scaled_modified::<1>, xsf::bessel_i1e),
+        (Special::BesselJ0, DType::F32) => oscillating!(|x| x.abs(), oscillating::<0>(x.abs()).0, libm::j0),
+        (Special::BesselJ1, DType::F32) => {
+            oscillating!(|x| x.abs(), oscillating::<1>(x.abs()).0 * x.signum(), libm::j1)
+        }
+        (Special::BesselY0, DType::F32) => oscillating!(|x| x, oscillating::<0>(x).1, libm::y0),
+        (Special::BesselY1, DType::F32) => oscillating!(|x| x, oscillating::<1>(x).1, libm::y1),
         (Special::ShiftLeft, DType::I32) => each!(hot |a: i32, by: i32| -> i32 { a.unbounded_shl(by as u32) }),
         (Special::ShiftRight, DType::I32) => each!(hot |a: i32, by: i32| -> i32 { a.unbounded_shr(by as u32) }),
         (_, DType::F32 | DType::F64) => with_element!(dtype, T => floats!(function, T;

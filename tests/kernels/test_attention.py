@@ -110,3 +110,23 @@ def test_weights_that_are_also_used_elsewhere_are_kept():
 
 def test_second_derivatives():
     assert_differentiates_twice(attend(), operands((2,), 17, 18, 3, 4)[:3])
+
+
+def test_keys_that_the_product_transposes():
+    def function(q, k, v):
+        return ops.softmax(ops.BatchMatMul(transpose_b=True)(q, k) * q.shape[-1] ** -0.5, -1) @ v
+
+    check(function, operands((2, 3), 50, 77, 20, 9), 0.0)
+
+
+def test_mixed_precision():
+    def function(*operands):
+        q, k, v = (x.astype(ms.bfloat16) for x in operands)
+        scores = (q @ k.swapaxes(-1, -2)).float() / q.shape[-1] ** 0.5
+        return (ops.softmax(scores, -1).astype(ms.bfloat16) @ v).float()
+
+    arrays = [Tensor(x).astype(ms.bfloat16).float().asnumpy() for x in operands((2, 3), 50, 77, 20, 9)]
+    results, kernels = run(function, *arrays)
+    assert "AttentionGrad" in kernels
+    for ours, exact in zip(results, reference(*arrays, 0.0), strict=True):
+        np.testing.assert_allclose(ours.asnumpy(), exact, 2**-8, 1e-5)

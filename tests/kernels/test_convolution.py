@@ -48,6 +48,7 @@ CASES = {
     "batch-last, padded": case((80, 6, 7, 6), 19, (3, 2), padding=((2, 1), (1, 4))),
     "groups": case((3, 18, 8, 9), 39, (3, 3), groups=3),
     "many groups": case((2, 32, 8, 9), 48, (3, 3), stride=(2, 1), groups=16),
+    "narrow groups": case((3, 48, 8, 9), 48, (3, 3), groups=12),
     "grouped pointwise": case((2, 12, 5, 6), 20, (1, 1), padding=NONE, groups=4),
     "depth multiplier": case((2, 5, 8, 9), 10, (3, 3), groups=5),
     "depthwise": case((5, 37, 13, 21), 37, (3, 3), groups=37),
@@ -128,15 +129,18 @@ def test_a_batch_last_block_with_bias_and_pooling():
         assert_within(ours, exact, 30)
 
 
+@pytest.mark.parametrize("name", ["winograd", "narrow groups"])
 @pytest.mark.parametrize("poison", [np.nan, np.inf])
 @pytest.mark.filterwarnings("ignore:invalid value")
-def test_a_value_that_is_not_finite_stays_in_its_windows(poison):
-    x_shape, w_shape, *settings = CASES["winograd"]
+def test_a_value_that_is_not_finite_stays_in_its_windows(name, poison):
+    x_shape, w_shape, *settings = CASES[name]
     x, w = normal(*x_shape), normal(*w_shape, seed=1)
     dy = reference(x, w, None, *settings)[0]
-    x[1, 2, 0, 6] = dy[3, 4, 9, 5] = poison
+    x[1, 2, 0, 6] = dy[2, 4, 7, 5] = poison
     _, *expected = reference(x, w, dy, *settings)
-    y, gradients = with_gradients(lambda x, w: layers.conv2d(x, w, None, (*settings[:3], False), 1), [x, w], dy)
+    y, gradients = with_gradients(
+        lambda x, w: layers.conv2d(x, w, None, (*settings[:3], False), settings[3]), [x, w], dy
+    )
     for ours, exact in zip([y, *gradients], expected, strict=True):
         np.testing.assert_array_equal(np.isfinite(ours.asnumpy()), np.isfinite(exact))
 

@@ -13,6 +13,7 @@ CHECKED_ELSEWHERE = [
     "tensor/test_sparse.py",
     "tensor/test_numpy_callbacks.py",
     "tensor/test_rare_methods.py",
+    "nn/test_library_idioms.py",
     # Random draws.
     "nn/test_random.py",
     "nn/test_neural_operators.py",

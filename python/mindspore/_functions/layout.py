@@ -213,12 +213,23 @@ def repeat_elements(x: Tensor, rep: int, axis: int = 0) -> Tensor:
     return _shape.repeat_interleave(x, rep, axis)
 
 
-def pad(input_x: Tensor, padding: Ints, mode: str = "constant", value: Operand | None = None) -> Tensor:
+def pad(
+    input_x: Tensor,
+    padding: Ints | Sequence[Sequence[int]] | None = None,
+    mode: str = "constant",
+    value: Operand | None = None,
+    *,
+    paddings: Sequence[Sequence[int]] | None = None,
+) -> Tensor:
     """Pads by (before, after) pairs of widths, from the last axis backwards. A negative width removes elements.
 
-    The mode is "constant", "reflect", "replicate" or "circular".
+    The mode is "constant", "reflect", "replicate" or "circular". MindSpore 1's `paddings`, a tuple with a nested pair
+    for each axis in order, is taken too.
     """
-    return _shape.pad_from_last(input_x, padding, mode, value)
+    widths: Any = paddings if padding is None else padding
+    if isinstance(widths, tuple) and widths and all(isinstance(pair, tuple) and len(pair) == 2 for pair in widths):
+        widths = [width for pair in reversed(widths) for width in pair]
+    return _shape.pad_from_last(input_x, widths, mode, value)
 
 
 def meshgrid(*inputs: Tensor, indexing: str = "xy") -> tuple[Tensor, ...]:

@@ -6,20 +6,22 @@
 use std::sync::Arc;
 
 use rustspore_kernels::attention::{Attention as Kernel, Step};
-use rustspore_kernels::elementwise::Op;
+use rustspore_kernels::elementwise::{Op, cast};
 
 use super::elementwise::Elementwise;
-use super::matmul::MatMul;
+use super::matmul::{MatMul, transposed};
 use super::softmax::{Softmax, SoftmaxGrad};
 use crate::capture::{Graph, Node, Slot};
-use crate::primitive::{Inputs, Metas, Outputs, Primitive, one};
+use crate::primitive::{Inputs, Metas, Outputs, Primitive};
 use crate::value::Meta;
-use crate::{DType, Result, Shape};
+use crate::{Array, DType, Result, Shape};
 
 /// Inputs: the queries, keys and values; for the gradients, that of the result; then the steps' operands.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Attention {
     scores: Shape,
+    /// Whether the keys are the rows of their matrix, and not its columns.
+    keys_are_rows: bool,
     /// Two lists give the result, and four its three gradients.
     steps: Vec<Vec<Step>>,
     outputs: Metas,
@@ -37,20 +39,24 @@ impl Primitive for Attention {
     }
 
     fn eval(&self, inputs: Inputs, outputs: &[Meta]) -> Result<Outputs> {
-        let mut inputs = inputs.into_iter();
-        let operands = [(); 3].map(|()| inputs.next().expect("three operands"));
+        let widened = |x: Array| if x.dtype().is_float() { cast(x, DType::F32) } else { Ok(x) };
+        let oriented = |k: Array| if self.keys_are_rows { transposed(&k) } else { k };
+        let mut inputs = inputs.into_iter().map(widened).collect::<Result<Inputs, _>>()?.into_iter();
+        let [q, k, v] = [(); 3].map(|()| inputs.next().expect("three operands"));
         let dy = if outputs.len() > 1 { inputs.next() } else { None };
-        let kernel = Kernel::new(&self.scores, operands, &self.steps, inputs)?;
-        match dy {
-            None => one(kernel.forward()?),
-            Some(dy) => Ok(kernel.gradients(dy)?.into_iter().collect()),
-        }
+        let kernel = Kernel::new(&self.scores, [q, oriented(k), v], &self.steps, inputs)?;
+        let results = match dy {
+            None => vec![kernel.forward()?],
+            Some(dy) => kernel.gradients(dy).map(|[dq, dk, dv]| vec![dq, oriented(dk), dv])?,
+        };
+        results.into_iter().zip(outputs).map(|(result, meta)| Ok(cast(result, meta.dtype)?)).collect()
     }
 }
 
 /// What has been recognised so far.
 struct Found<'a> {
     graph: &'a Graph,
+    keys_are_rows: bool,
     nodes: Vec<usize>,
     /// The slots shaped like the scores, which the kernel will not produce.
     inner: Vec<Slot>,
@@ -79,13 +85,15 @@ impl<'a> Found<'a> {
         self.take(inputs[0].or(inputs[1])?, MatMul::plain(transposed), &inputs)
     }
 
-    /// The step that the node at `at` applies to `slot`, with its operands.
-    fn step(&self, at: usize, slot: Slot) -> Option<(Step, Vec<Slot>)> {
+    /// The step that the node at `at` applies to `slot`, with its operands. A cast needs none, as the kernel works in
+    /// `f32` throughout.
+    fn step(&self, at: usize, slot: Slot) -> Option<(Option<Step>, Vec<Slot>)> {
         let (&Elementwise(op), node) = self.graph.matching(at)?;
         let is_number = |slot: Slot| self.graph.meta(slot).size() == 1;
         let is_mask = |slot: Slot| self.graph.meta(slot).shape.last() == self.scores().shape.last();
         let others: Vec<Slot> = node.inputs.iter().copied().filter(|&input| input != slot).collect();
         let step = match (op, &others[..]) {
+            (Op::Cast(to), []) if to.computed_as() == DType::F32 => return Some((None, others)),
             (Op::Mul, &[factor]) if is_number(factor) => Step::Multiply,
             (Op::Div, &[divisor]) if node.inputs[0] == slot && is_number(divisor) => Step::Divide,
             (Op::Add, &[mask]) if is_mask(mask) => Step::Add,
@@ -94,7 +102,7 @@ impl<'a> Found<'a> {
             }
             _ => return None,
         };
-        (self.graph.meta(node.outputs[0]) == self.scores()).then_some((step, others))
+        (self.graph.meta(node.outputs[0]).shape == self.scores().shape).then_some((Some(step), others))
     }
 
     /// Takes the steps that follow `slot`, and gives their result.
@@ -105,7 +113,7 @@ impl<'a> Found<'a> {
             graph.readers(slot).iter().find_map(|&at| Some((at, self.step(at, slot)?)))
         {
             slot = graph.node(at).outputs[0];
-            steps.push(step);
+            steps.extend(step);
             self.operands.extend(operands);
             self.nodes.push(at);
             self.inner.push(slot);
@@ -118,7 +126,7 @@ impl<'a> Found<'a> {
     fn is_closed(&self, inputs: &[Slot]) -> bool {
         self.inner.iter().all(|slot| {
             !self.graph.is_result(*slot)
-                && self.graph.meta(*slot) == self.scores()
+                && self.graph.meta(*slot).shape == self.scores().shape
                 && self.graph.readers(*slot).iter().all(|reader| self.nodes.contains(reader))
                 && !inputs.contains(slot)
         })
@@ -129,6 +137,7 @@ impl<'a> Found<'a> {
         Node {
             primitive: Arc::new(Attention {
                 scores: self.scores().shape.clone(),
+                keys_are_rows: self.keys_are_rows,
                 steps: self.steps.clone(),
                 outputs: metas,
             }),
@@ -144,13 +153,17 @@ struct Rewrite {
     added: Vec<(usize, Node)>,
 }
 
-fn recognise(graph: &Graph, at: usize) -> Option<Rewrite> {
+fn recognise(graph: &Graph, at: usize, keys_are_rows: bool) -> Option<Rewrite> {
     let Node { inputs, outputs, .. } = graph.node(at);
     let (q, k, rank) = (inputs[0], inputs[1], graph.meta(outputs[0]).shape.len());
-    if graph.meta(q).dtype != DType::F32 || graph.meta(k).shape.len() < 3 || graph.meta(outputs[0]).size() == 0 {
+    if graph.meta(q).dtype.computed_as() != DType::F32
+        || graph.meta(k).shape.len() < 3
+        || graph.meta(outputs[0]).size() == 0
+    {
         return None;
     }
-    let mut found = Found { graph, nodes: vec![at], inner: Vec::new(), steps: Vec::new(), operands: Vec::new() };
+    let mut found =
+        Found { graph, keys_are_rows, nodes: vec![at], inner: Vec::new(), steps: Vec::new(), operands: Vec::new() };
     let scores = found.steps_from(outputs[0]);
     let probabilities = found.take(scores, Softmax { axis: rank - 1, log: false }, &[])?.outputs[0];
     let weights = found.steps_from(probabilities);
@@ -169,8 +182,8 @@ fn recognise(graph: &Graph, at: usize) -> Option<Rewrite> {
         let slopes = found.steps_from(slopes);
         let slopes = found.take(slopes, SoftmaxGrad { log: false }, &[Some(slopes), Some(probabilities)])?.outputs[0];
         let slopes = found.steps_from(slopes);
-        let dq = found.product([Some(slopes), Some(k)], [false, true])?;
-        let dk = found.product([Some(q), Some(slopes)], [true, false])?;
+        let dq = found.product([Some(slopes), Some(k)], [false, !keys_are_rows])?;
+        let dk = found.product(if keys_are_rows { [slopes, q] } else { [q, slopes] }.map(Some), [true, false])?;
         let node = found.node(&[q, k, v, dy], &[dq, dk, dv].map(|node| node.outputs[0]));
         let first = *found.nodes[forward_nodes..].iter().min()?;
         if graph.meta(dy).shape != *result || node.inputs.iter().any(|&slot| graph.producer(slot) >= Some(first)) {
@@ -181,9 +194,9 @@ fn recognise(graph: &Graph, at: usize) -> Option<Rewrite> {
     found.is_closed(&added.last()?.1.inputs).then_some(Rewrite { removed: found.nodes, added })
 }
 
-/// Fuses the attention whose first product, a plain one, stands at `at`. Says whether there is one.
-pub(super) fn fuse(graph: &mut Graph, at: usize) -> bool {
-    let Some(Rewrite { removed, added }) = recognise(graph, at) else { return false };
+/// Fuses the attention whose first product stands at `at`. Says whether there is one.
+pub(super) fn fuse(graph: &mut Graph, at: usize, keys_are_rows: bool) -> bool {
+    let Some(Rewrite { removed, added }) = recognise(graph, at, keys_are_rows) else { return false };
     removed.into_iter().for_each(|at| graph.remove(at));
     added.into_iter().for_each(|(at, node)| graph.replace(at, node));
     true

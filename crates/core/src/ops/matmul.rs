@@ -31,6 +31,11 @@ pub(super) fn product(a: &Tensor, b: &Tensor, transposed: [bool; 2]) -> Result<T
     apply(&MatMul::plain(transposed), &[a, b])
 }
 
+pub(super) fn transposed(matrices: &Array) -> Array {
+    let rank = matrices.shape().len();
+    matrices.permute(&(0..rank - 2).chain([rank - 1, rank - 2]).collect::<Shape>())
+}
+
 /// All the matrices of a batch as one tall matrix.
 pub(super) fn stacked_rows(x: &Tensor) -> Result<Tensor> {
     let (rows, columns) = x.shape().split_at(x.rank() - 1);
@@ -46,12 +51,9 @@ impl Primitive for MatMul {
     }
 
     fn eval(&self, inputs: Inputs, outputs: &[Meta]) -> Result<Outputs> {
-        let oriented = |(x, transposed): (Array, bool)| {
-            let rank = x.shape().len();
-            if transposed { x.permute(&(0..rank - 2).chain([rank - 1, rank - 2]).collect::<Shape>()) } else { x }
-        };
+        let oriented = |x: Array, is_transposed: bool| if is_transposed { transposed(&x) } else { x };
         let mut inputs = inputs.into_iter();
-        let [a, b] = self.transposed.map(|transposed| oriented((inputs.next().expect("two operands"), transposed)));
+        let [a, b] = self.transposed.map(|is_transposed| oriented(inputs.next().expect("two operands"), is_transposed));
         one(gemm::matmul(a, b, &outputs[0].shape, self.epilogue.with_operands(inputs))?)
     }
 
@@ -76,7 +78,8 @@ impl Primitive for MatMul {
     }
 
     fn rewrite(&self, graph: &mut Graph, at: usize) {
-        if *self == MatMul::plain([false; 2]) && super::attention::fuse(graph, at) {
+        if *self == MatMul::plain([false, self.transposed[1]]) && super::attention::fuse(graph, at, self.transposed[1])
+        {
             return;
         }
         if self.epilogue == Epilogue::default() {

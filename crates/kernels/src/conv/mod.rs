@@ -4,6 +4,7 @@
 mod batched;
 mod depthwise;
 mod direct;
+mod narrow;
 mod winograd;
 
 use crate::gemm::Epilogue;
@@ -43,6 +44,11 @@ impl Convolution {
     /// The cross-correlation of `x` with `weight`.
     pub fn forward(&self, x: Array, weight: Array, mut epilogue: Epilogue) -> Result<Array> {
         assert!(x.shape() == self.input_shape() && weight.shape() == self.weight_shape());
+        if let Some(wide) = narrow::joined(self)
+            && narrow::is_finite(&x)?
+        {
+            return wide.forward(x, narrow::spread(self, &wide, &weight)?, epilogue);
+        }
         if batched::suits(self) && batched::accepts(&epilogue) {
             return batched::correlate(&self.window, x, weight, epilogue);
         }
@@ -59,6 +65,11 @@ impl Convolution {
     /// The gradient of the input, which is also the transposed convolution of `dy`.
     pub fn input_gradient(&self, dy: Array, weight: Array, mut epilogue: Epilogue) -> Result<Array> {
         assert!(dy.shape() == self.output_shape() && weight.shape() == self.weight_shape());
+        if let Some(wide) = narrow::joined(self)
+            && narrow::is_finite(&dy)?
+        {
+            return wide.input_gradient(dy, narrow::spread(self, &wide, &weight)?, epilogue);
+        }
         if batched::suits(self) && batched::accepts(&epilogue) {
             return batched::input_gradient(self, dy, &weight, epilogue);
         }
@@ -75,6 +86,9 @@ impl Convolution {
     /// The gradient of the weight.
     pub fn weight_gradient(&self, x: Array, dy: Array) -> Result<Array> {
         assert!(x.shape() == self.input_shape() && dy.shape() == self.output_shape());
+        if let Some(wide) = narrow::joined(self) {
+            return narrow::gathered(self, &wide, &wide.weight_gradient(x, dy)?);
+        }
         let gradient = if batched::suits(self) {
             batched::weight_gradient(self, x, dy)?
         } else if self.is_depthwise() {

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from mindspore._native import Type, layers, neural, shape, spatial
@@ -14,7 +15,7 @@ from mindspore.nn.cell import Cell
 from mindspore.nn.layer.basic import _bias, _weight
 from mindspore.ops.neural import _settings
 from mindspore.ops.neural._settings import Sizes
-from mindspore.ops.neural.linear import _conv2d_nhwc
+from mindspore.ops.neural.linear import BiasAdd, Conv2D, _conv2d_nhwc
 from mindspore.ops.neural.volumes import _extra_3d, _gap_after
 
 __all__ = ["Conv1d", "Conv1dTranspose", "Conv2d", "Conv2dTranspose", "Conv3d", "Conv3dTranspose"]
@@ -91,6 +92,17 @@ class Conv2d(_Conv):
         if self.data_format == "NCHW":
             return layers.conv2d(x, self.weight, self.bias, self._sliding, self.group)
         return _conv2d_nhwc(x, self.weight, self.bias, self._sliding, self.group)
+
+    @cached_property
+    def conv2d(self) -> Conv2D:
+        """The layer's operator, for subclasses that change the weight first."""
+        window = self.pad_mode, self.padding, self.stride, self.dilation
+        return Conv2D(self.out_channels, self.kernel_size, 1, *window, self.group, self.data_format)
+
+    @cached_property
+    def bias_add(self) -> BiasAdd:
+        """The operator that goes with `conv2d`."""
+        return BiasAdd(self.data_format)
 
 
 class Conv1d(_Conv):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 from mindspore._native import Type, layers, neural
@@ -13,6 +14,7 @@ from mindspore.common.tensor import Tensor
 from mindspore.nn.cell import Cell
 from mindspore.ops.neural import _settings
 from mindspore.ops.neural.normalization import LRN as _LRN
+from mindspore.ops.neural.normalization import LayerNorm as _LayerNorm
 from mindspore.ops.neural.normalization import _layer_norm
 
 __all__ = [
@@ -140,6 +142,11 @@ class LayerNorm(Cell):
     def construct(self, input_x: Tensor) -> Tensor:
         axes = (self.begin_norm_axis, self.begin_params_axis)
         return _layer_norm(self, input_x, axes, self.gamma, self.beta, self.epsilon)
+
+    @cached_property
+    def layer_norm(self) -> _LayerNorm:
+        """The layer's operator, for subclasses that rearrange the input first."""
+        return _LayerNorm(self.begin_norm_axis, self.begin_params_axis, self.epsilon)
 
     def extend_repr(self) -> str:
         return (

@@ -11,9 +11,9 @@ from mindspore.ops.neural._settings import Sizes
 from mindspore.ops.primitives.base import Primitive, typed
 
 __all__ = [
-    "AffineGrid", "CropAndResize", "GridSampler2D", "GridSampler3D", "ResizeBicubic", "ResizeBilinearV2",
-    "ResizeNearestNeighbor", "UpsampleNearest3D", "UpsampleTrilinear3D", "affine_grid", "crop_and_resize",
-    "grid_sample", "interpolate", "upsample",
+    "AffineGrid", "CropAndResize", "GridSampler2D", "GridSampler3D", "ResizeBicubic", "ResizeBilinear",
+    "ResizeBilinearV2", "ResizeNearestNeighbor", "UpsampleNearest3D", "UpsampleTrilinear3D", "affine_grid",
+    "crop_and_resize", "grid_sample", "interpolate", "upsample",
 ]  # fmt: skip
 
 
@@ -114,17 +114,25 @@ class _Resize(Primitive):
         return spatial.interpolate(x, size, None, False, self._kind, self._alignment, catmull_rom)
 
 
-class ResizeNearestNeighbor(_Resize):
-    """Resizes NCHW images to `size` by repeating or leaving out pixels."""
-
-    _kind = "nearest"
-
+class _ResizeTo(_Resize):
     def __init__(self, size: Sequence[int], align_corners: bool = False, half_pixel_centers: bool = False) -> None:
         super().__init__(align_corners, half_pixel_centers)
         self.size = _settings.per_axis(self, "size", typed(self, "size", size, tuple, list), 2)
 
     def __call__(self, input_x: Tensor) -> Tensor:
         return self._resized(input_x, self.size)
+
+
+class ResizeNearestNeighbor(_ResizeTo):
+    """Resizes NCHW images to `size` by repeating or leaving out pixels."""
+
+    _kind = "nearest"
+
+
+class ResizeBilinear(_ResizeTo):
+    """ResizeBilinearV2 to a fixed `size`, as MindSpore had it before 2.3."""
+
+    _kind = "bilinear"
 
 
 class ResizeBilinearV2(_Resize):

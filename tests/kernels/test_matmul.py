@@ -69,3 +69,12 @@ def test_fused_epilogue(sizes):
     x, w, bias, addend = wide(*arrays)
     scale = np.abs(x) @ np.abs(w).T + np.abs(bias) + np.abs(addend)
     assert_within(block(*map(Tensor, arrays)), np.maximum(x @ w.T + bias + addend, 0), 8, scale)
+
+
+@pytest.mark.parametrize("dtype", [ms.bfloat16, ms.float16])
+def test_a_16_bit_product_that_is_widened_again_is_not_rounded(dtype):
+    x, w, bias = (Tensor(normal(*shape)).astype(dtype) for shape in ((37, 71), (50, 71), (50,)))
+    residual = normal(37, 50, seed=1)
+    y = ms.jit(lambda x: ms.ops.dense(x, w, bias).float() + Tensor(residual))(x)
+    x, w, bias = (tensor.double().asnumpy() for tensor in (x, w, bias))
+    np.testing.assert_allclose(y.asnumpy(), x @ w.T + bias + residual, atol=2e-5)

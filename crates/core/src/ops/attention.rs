@@ -93,7 +93,7 @@ impl<'a> Found<'a> {
         let is_mask = |slot: Slot| self.graph.meta(slot).shape.last() == self.scores().shape.last();
         let others: Vec<Slot> = node.inputs.iter().copied().filter(|&input| input != slot).collect();
         let step = match (op, &others[..]) {
-            (Op::Cast(to), []) if to.computed_as() == DType::F32 => return Some((None, others)),
+            (Op::Cast(to), []) if [DType::F32, self.scores().dtype].contains(&to) => return Some((None, others)),
             (Op::Mul, &[factor]) if is_number(factor) => Step::Multiply,
             (Op::Div, &[divisor]) if node.inputs[0] == slot && is_number(divisor) => Step::Divide,
             (Op::Add, &[mask]) if is_mask(mask) => Step::Add,

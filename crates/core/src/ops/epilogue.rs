@@ -8,6 +8,7 @@ use rustspore_kernels::gemm;
 use super::elementwise::Elementwise;
 use crate::capture::{Graph, Node, Slot};
 use crate::primitive::Primitive;
+use crate::value::Meta;
 use crate::{Array, DType};
 
 /// An activation that only limits its input, and so can be applied by any kernel as it stores its result.
@@ -70,7 +71,7 @@ impl Epilogue {
     ) {
         let Node { mut inputs, outputs, .. } = graph.node(at).clone();
         let meta = graph.meta(outputs[0]).clone();
-        if meta.dtype != DType::F32 || inputs.iter().any(|&slot| graph.meta(slot).size() == 0) {
+        if meta.dtype.computed_as() != DType::F32 || inputs.iter().any(|&slot| graph.meta(slot).size() == 0) {
             return;
         }
         let (mut epilogue, mut result, mut absorbed) = (Epilogue::default(), outputs[0], vec![at]);
@@ -84,7 +85,9 @@ impl Epilogue {
             };
             let Epilogue { scale, bias, addend, .. } = epilogue;
             match (op, &others[..]) {
-                _ if *graph.meta(node.outputs[0]) != meta => break,
+                _ if graph.meta(node.outputs[0]).shape != meta.shape => break,
+                // A 16-bit product is summed in `f32`, so it need not be rounded on its way back there.
+                (Op::Cast(DType::F32), _) => {}
                 (Op::Mul, &[factor]) if !(scale || bias || addend) && per_channel(factor) => epilogue.scale = true,
                 (Op::MulAdd, &[factor, term])
                     if !(scale || bias || addend)
@@ -95,7 +98,9 @@ impl Epilogue {
                     (epilogue.scale, epilogue.bias) = (true, true);
                 }
                 (Op::Add, &[term]) if !(bias || addend) && per_channel(term) => epilogue.bias = true,
-                (Op::Add, &[term]) if !addend && *graph.meta(term) == meta => epilogue.addend = true,
+                (Op::Add, &[term]) if !addend && *graph.meta(term) == Meta::new(&meta.shape, DType::F32) => {
+                    epilogue.addend = true
+                }
                 (Op::Relu | Op::Relu6, _) => epilogue.rectifier = Rectifier::of(op),
                 _ => break,
             }

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rustspore_kernels::elementwise::cast;
 use rustspore_kernels::gemm;
 
 use super::epilogue::Epilogue;
@@ -54,7 +55,7 @@ impl Primitive for MatMul {
         let oriented = |x: Array, is_transposed: bool| if is_transposed { transposed(&x) } else { x };
         let mut inputs = inputs.into_iter();
         let [a, b] = self.transposed.map(|is_transposed| oriented(inputs.next().expect("two operands"), is_transposed));
-        one(gemm::matmul(a, b, &outputs[0].shape, self.epilogue.with_operands(inputs))?)
+        one(cast(gemm::matmul(a, b, &outputs[0].shape, self.epilogue.with_operands(inputs))?, outputs[0].dtype)?)
     }
 
     fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {

@@ -40,7 +40,8 @@ impl Epilogue {
     pub(crate) fn prepare(&mut self, out: &Array, order: &[usize], columns: usize) -> Result<Finish> {
         let lay_out = |operand: &mut Option<Array>, order: Option<&[usize]>, size: usize| {
             let Some(array) = operand.take() else { return Ok(std::ptr::null()) };
-            assert!(array.dtype() == DType::F32 && array.size() == size, "{array:?} does not fit the result");
+            assert!(array.size() == size, "{array:?} does not fit the result");
+            let array = cast(array, DType::F32)?;
             let array = match order {
                 Some(order) => array.reshape(out.shape())?.ordered(order)?,
                 None => array.contiguous()?,
@@ -86,7 +87,8 @@ impl<T> Batch<T> {
 }
 
 /// The products of the matrices in the last two axes of `a` and `b`, whose other axes broadcast to those of
-/// `shape`. The epilogue is for `f32` with a shared dimension that is not empty.
+/// `shape`. The result has the dtype that the products are summed in. The epilogue is for `f32` sums, with a shared
+/// dimension that is not empty.
 pub fn matmul(a: Array, b: Array, shape: &[usize], mut epilogue: Epilogue) -> Result<Array> {
     let (dtype, rank, depth) = (a.dtype(), shape.len(), a.shape()[a.shape().len() - 1]);
     assert!(
@@ -99,6 +101,7 @@ pub fn matmul(a: Array, b: Array, shape: &[usize], mut epilogue: Epilogue) -> Re
     }
     if depth == 1
         && dtype.is_inexact()
+        && dtype == dtype.computed_as()
         && matches!(epilogue, Epilogue { scale: None, bias: None, addend: None, bounds: None })
     {
         return Op::Mul.run(shape, &[a, b]);
@@ -128,7 +131,7 @@ pub fn matmul(a: Array, b: Array, shape: &[usize], mut epilogue: Epilogue) -> Re
         DType::C64 => by_rows(&a, &b, batch, sizes, &out, complex_single),
         _ => by_rows(&a, &b, batch, sizes, &out, complex_double),
     }
-    cast(out, dtype)
+    Ok(out)
 }
 
 type Sizes = (usize, usize, usize);

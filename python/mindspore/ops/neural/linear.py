@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from mindspore._native import layers, neural, spatial
+from mindspore._native import arithmetic, layers, neural, spatial
 from mindspore.common.tensor import Tensor
 from mindspore.ops.neural import _settings
 from mindspore.ops.neural._settings import Sizes, channels_first, channels_last
 from mindspore.ops.primitives.base import Primitive
 
 if TYPE_CHECKING:
-    from mindspore._native import Sliding
+    from mindspore._native import Sliding, arithmetic
 
 __all__ = [
     "BiasAdd", "Conv2D", "Conv2DTranspose", "Dense", "bias_add", "bidense", "conv1d", "conv2d", "deformable_conv2d",
@@ -191,6 +191,8 @@ class Conv2DTranspose(Primitive):
 
     def __call__(self, dout: Tensor, weight: Tensor, input_size: Tensor | tuple[int, ...]) -> Tensor:
         sizes = input_size.tolist() if isinstance(input_size, Tensor) else input_size
+        dtype = arithmetic.promote_types(dout.dtype, weight.dtype)
+        dout, weight = dout.astype(dtype), weight.astype(dtype)
         if self.data_format == "NCHW":
             return spatial.conv_transpose2d_to(dout, weight, self._sliding, self.group, sizes[2:])
         return channels_last(

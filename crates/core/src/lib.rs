@@ -13,6 +13,7 @@ pub mod linalg;
 pub mod nn;
 pub mod ops;
 mod primitive;
+pub mod probability;
 pub mod profile;
 pub mod random;
 pub mod runtime;

@@ -249,6 +249,11 @@ impl Draw {
         Draw(Stream { key: seed, number: !number })
     }
 
+    /// One of the independent draws that this one decides, for a result that needs several.
+    pub(crate) fn branch(self, number: u64) -> Draw {
+        Draw::fixed(self.0.bits(u64::MAX), number)
+    }
+
     /// The draw and two parameters as an input, so that a plan serves every draw.
     fn words(self, [first, second]: [u64; 2]) -> Result<Tensor> {
         Tensor::from_slice(&[self.0.key, self.0.number, first, second], &[4])

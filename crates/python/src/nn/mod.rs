@@ -6,6 +6,7 @@ mod initializer;
 mod layer;
 mod loss;
 mod optimizer;
+mod probability;
 mod random;
 mod sequence;
 mod spatial;
@@ -34,6 +35,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     loss::register(module)?;
     optimizer::register(module)?;
     sequence::register(module)?;
+    probability::register(module)?;
     spatial::register(module)?;
     random::register(module)
 }

@@ -52,3 +52,21 @@ def test_profiler_writes_on_analyse(tmp_path):
     (folder,) = tmp_path.iterdir()
     rows = csv.DictReader((folder / "op_statistic.csv").read_text().splitlines())
     assert [row["calls"] for row in rows if "matmul" in row["op"].lower()] == ["1"]
+
+
+def test_offline_analysis_picks_steps_and_keeps_the_trace(tmp_path):
+    with profiler.profile(on_trace_ready=profiler.tensorboard_trace_handler(str(tmp_path))) as recording:
+        for op in ops.exp, ops.sin:
+            op(X)
+            recording.step()
+    (trace,) = tmp_path.glob("*/trace_view.json")
+    before = read_trace(trace)
+    profiler.profiler.analyse(str(tmp_path), pretty=True, step_list=[1])
+    with open(trace.with_name("op_statistic.csv")) as file:
+        assert [row["op"] for row in csv.DictReader(file)] == ["Sin"]
+    assert read_trace(trace) == before and "\n" in trace.read_text()
+    trace.write_text("[]")
+    with pytest.raises(ValueError, match="is not a trace"):
+        profiler.profiler.analyse(str(tmp_path))
+    with pytest.raises(ValueError, match="must be a folder that a profiler wrote to"):
+        profiler.profiler.analyse(str(tmp_path / "absent"))

@@ -22,11 +22,9 @@ from mindspore.train.callback import *
 from mindspore.train.metrics import *
 from mindspore.train.model import *
 from mindspore.train.serialization import *
+from mindspore.version import __version__ as __version__
 
-__version__ = "2.10.0"
-"""The version of the MindSpore API that this package provides."""
-
-_IMPORTED_ON_FIRST_USE = {"amp", "boost", "experimental", "onnx", "scipy"}
+_IMPORTED_ON_FIRST_USE = {"amp", "boost", "experimental", "hal", "onnx", "runtime", "scipy", "utils"}
 
 
 def __getattr__(name: str) -> _ModuleType:

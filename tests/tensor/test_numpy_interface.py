@@ -82,6 +82,54 @@ def test_functions(name, arguments):
     assert_matches(getattr(mnp, name)(*arguments), (RENAMED.get(name) or getattr(np, name))(*arguments))
 
 
+def mapped(change, value):
+    """`value` with `change` applied to each floating-point array in it."""
+    if isinstance(value, tuple | list):
+        return type(value)(mapped(change, item) for item in value)
+    return change(value) if isinstance(value, np.ndarray) and value.dtype.kind == "f" else value
+
+
+def score(result):
+    """A sum that weighs each finite element of the results differently."""
+    if isinstance(result, tuple | list):
+        return sum((at + 1) * score(item) for at, item in enumerate(result))
+    finite = np.isfinite(np.asarray(result, float))
+    weights = np.cos(np.arange(finite.size)).reshape(finite.shape)
+    return (result * weights)[finite].sum()
+
+
+def differentiable_calls():
+    calls = [(name, rest) for names, *rest in CALLS for name in names.split()]
+    for name in sorted(set(UFUNCS) - ON_INTEGERS):
+        calls.append((name, (M + (name == "arccosh"), V)[: getattr(getattr(np, name), "nin", 1)]))
+    for name, arguments in calls:
+        mapped((data := []).append, arguments)
+        if data and name != "size" and not name.endswith("_from"):
+            yield pytest.param(name, arguments, data, id=name)
+
+
+@pytest.mark.parametrize(("name", "arguments", "data"), list(differentiable_calls()))
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_gradients_match_finite_differences(name, arguments, data):
+    def run(function, values):
+        values = iter(values)
+        return score(function(*mapped(lambda _: next(values), arguments)))
+
+    ways = [np.random.default_rng(at).standard_normal(array.shape) for at, array in enumerate(data)]
+    reference, inputs = RENAMED.get(name) or getattr(np, name), [ms.Tensor(array, ms.float64) for array in data]
+    ends = [run(reference, [x + step * way for x, way in zip(data, ways, strict=True)]) for step in (1e-7, -1e-7)]
+    slopes = ms.grad(lambda values: run(getattr(mnp, name), values))(ms.mutable(inputs))
+    got = sum((slope.asnumpy() * way).sum() for slope, way in zip(slopes, ways, strict=True))
+    assert got == pytest.approx((ends[0] - ends[1]) / 2e-7, rel=1e-4, abs=1e-6)
+
+
+def test_gradients_reach_tensors_inside_lists():
+    def total(x, y):
+        return mnp.sum(mnp.array([[x, 2.0], [y, x * y]]) * mnp.asarray((1, 10)))
+
+    assert [slope.item() for slope in ms.grad(total, (0, 1))(ms.Tensor(2.0), ms.Tensor(3.0))] == [31, 21]
+
+
 def test_defaults_are_32_bits_wide_unless_that_loses_an_integer():
     made = [mnp.array([1.0]), mnp.array([1]), mnp.arange(3), mnp.arange(0.5), mnp.array([2**40]), mnp.ones(1, "int8")]
     assert [x.dtype for x in made] == [ms.float32, ms.int32, ms.int32, ms.float32, ms.int64, ms.int8]

@@ -111,3 +111,17 @@ def test_methods_of_the_neural_functions():
     np.testing.assert_array_equal(patches.asnumpy()[0], np.stack([A[:, :2].ravel(), A[:, 1:].ravel()], 1))
     np.testing.assert_allclose(patches.fold(Tensor([2, 3]), 2).asnumpy()[0, 0], A * [1, 2, 1])
     assert Tensor([[-np.inf, 0.0], [0.0, -np.inf]]).random_categorical(3).tolist() == [[1] * 3, [0] * 3]
+
+
+def test_buffers_and_capsules_share_memory():
+    buffer = bytearray(range(8))
+    words = ms.frombuffer(buffer, ms.uint16, 2, offset=2)
+    buffer[2] = 9
+    assert words.tolist() == [0x0309, 0x0504]
+    assert ms.frombuffer(bytes(9), ms.float64, offset=1).tolist() == [0.0]
+    with pytest.raises(RuntimeError, match="frombuffer"):
+        ms.frombuffer(buffer, ms.float32, 3)
+    x = Tensor(A)
+    for twin in ms.utils.from_dlpack(ms.utils.to_dlpack(x)), Tensor.from_dlpack(x.to_dlpack()):
+        twin.add_(1)
+    np.testing.assert_allclose(x.asnumpy(), A + 2, 1e-6)

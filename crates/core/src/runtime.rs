@@ -2,7 +2,10 @@
 
 use std::sync::OnceLock;
 
-pub use rustspore_kernels::memory::{release_idle as release_idle_memory, usage as memory_usage};
+pub use rustspore_kernels::memory::{
+    release_idle as release_idle_memory, reservation as memory_reservation, reset_peak as reset_memory_peak,
+    usage as memory_usage,
+};
 pub use rustspore_kernels::simd::{instruction_set, instruction_sets};
 pub use rustspore_kernels::threads::{MAX_THREADS, count as thread_count, set_count as set_thread_count};
 

@@ -62,10 +62,16 @@ impl Block {
             // SAFETY: the range is page-aligned and ours, and the advice does not change its contents.
             unsafe { libc::madvise(ptr.as_ptr().cast(), bytes / HUGE_PAGE * HUGE_PAGE, libc::MADV_HUGEPAGE) };
         }
+        if bytes >= POOLED_FROM {
+            PEAK_RESERVED.fetch_max(RESERVED.fetch_add(bytes, Relaxed) + bytes, Relaxed);
+        }
         Some(Block { ptr, bytes })
     }
 
     fn free(&self) {
+        if self.bytes >= POOLED_FROM {
+            RESERVED.fetch_sub(self.bytes, Relaxed);
+        }
         if let Some(layout) = Block::layout(self.bytes) {
             // SAFETY: the block was allocated with this layout, and callers do not use it again.
             unsafe { alloc::dealloc(self.ptr.as_ptr(), layout) }
@@ -84,6 +90,8 @@ struct Idle {
 static IDLE: Mutex<Idle> = Mutex::new(Idle { classes: Vec::new(), bytes: 0, clock: 0 });
 static IN_USE: AtomicUsize = AtomicUsize::new(0);
 static PEAK: AtomicUsize = AtomicUsize::new(0);
+static RESERVED: AtomicUsize = AtomicUsize::new(0);
+static PEAK_RESERVED: AtomicUsize = AtomicUsize::new(0);
 
 /// The size class of a request, and that class's size.
 fn size_class(bytes: usize) -> Option<(usize, usize)> {
@@ -181,6 +189,17 @@ pub fn release_idle() {
 /// The bytes in live buffers now, and the most there have been. Buffers under 1 KiB are not counted.
 pub fn usage() -> (usize, usize) {
     (IN_USE.load(Relaxed), PEAK.load(Relaxed))
+}
+
+/// Like [`usage`], with the idle buffers.
+pub fn reservation() -> (usize, usize) {
+    (RESERVED.load(Relaxed), PEAK_RESERVED.load(Relaxed))
+}
+
+/// Starts the peak of [`reservation`], or else that of [`usage`], again from the present figure.
+pub fn reset_peak(of_reservation: bool) {
+    let (now, peak) = if of_reservation { (&RESERVED, &PEAK_RESERVED) } else { (&IN_USE, &PEAK) };
+    peak.store(now.load(Relaxed), Relaxed);
 }
 
 thread_local! {

@@ -239,6 +239,8 @@ mod functions {
         instruction_set() => done(runtime::instruction_set());
         instruction_sets() => done(runtime::instruction_sets());
         memory_usage() => done(runtime::memory_usage());
+        memory_reservation() => done(runtime::memory_reservation());
+        reset_memory_peak(of_reservation: bool) => done(runtime::reset_memory_peak(of_reservation));
         release_idle_memory() => done(runtime::release_idle_memory());
         start_profile() => done(profile::start());
         stop_profile() => done(finish_profile());

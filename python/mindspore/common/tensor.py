@@ -19,7 +19,7 @@ from mindspore.common import _hooks
 from mindspore.common.sparse_tensor import COOTensor, CSRTensor
 from mindspore.common.storage import UntypedStorage
 
-__all__ = ["Tensor", "from_dlpack", "from_numpy", "is_tensor", "tensor"]
+__all__ = ["Tensor", "from_dlpack", "from_numpy", "frombuffer", "is_tensor", "tensor"]
 
 _AnyTensor = TypeVar("_AnyTensor", bound="Tensor")
 _DLPACK_CPU = (1, 0)
@@ -33,6 +33,14 @@ def from_numpy(array: NDArray[Any]) -> Tensor:
 def from_dlpack(ext_tensor: Any) -> Tensor:
     """A tensor that shares the memory of another library's CPU tensor. A read-only one is copied."""
     return dlpack.from_dlpack(ext_tensor)
+
+
+def frombuffer(buffer: Any, dtype: Type, count: int = -1, offset: int = 0) -> Tensor:
+    """A vector of `count` elements, or of all, that shares a buffer from byte `offset`. A read-only one is copied."""
+    try:
+        return arrays.from_numpy(np.frombuffer(buffer, arrays.to_numpy_dtype(dtype), count, offset))
+    except ValueError as error:
+        raise RuntimeError(f"frombuffer: {error}, got count {count} and offset {offset} for {dtype}") from None
 
 
 class Tensor(TensorMethods):
@@ -84,6 +92,7 @@ class Tensor(TensorMethods):
             self._become(creation.zeros(shape, dtype))
 
     from_numpy = staticmethod(from_numpy)
+    from_dlpack = staticmethod(from_dlpack)
     register_hook = _hooks.register_hook
 
     @property
@@ -203,6 +212,10 @@ class Tensor(TensorMethods):
         if stream is not None or dl_device not in (None, _DLPACK_CPU):
             raise BufferError(f"__dlpack__: the tensor is on the CPU, got stream {stream} and device {dl_device}")
         return dlpack.to_dlpack(creation.copy(self) if copy else self, max_version is not None and max_version[0] >= 1)
+
+    def to_dlpack(self) -> Any:
+        """A DLPack capsule that shares this tensor's memory, for one consumer."""
+        return dlpack.to_dlpack(self, False)
 
     def __dlpack_device__(self) -> tuple[int, int]:
         return _DLPACK_CPU

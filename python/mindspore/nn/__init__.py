@@ -1,5 +1,7 @@
 """Layers, losses and optimizers."""
 
+from mindspore.nn import probability as probability
+from mindspore.nn import utils as utils
 from mindspore.nn.cell import *
 from mindspore.nn.containers import *
 from mindspore.nn.layer import *

@@ -38,6 +38,28 @@ class Report:
     plans: list[str] = dataclasses.field(default_factory=list)
     dropped: int = 0
 
+    @classmethod
+    def from_trace(cls, trace: dict[str, Any]) -> Report:
+        """The inverse of `write_trace`."""
+        return cls(
+            [
+                Event(
+                    run["name"],
+                    run["args"]["inputs"],
+                    run["ts"] / 1e6,
+                    run["dur"] / 1e6,
+                    run["tid"],
+                    run["args"]["step"],
+                )
+                for run in trace["traceEvents"]
+            ]
+        )
+
+    def of_steps(self, steps: list[int] | None) -> Report:
+        return dataclasses.replace(
+            self, events=[event for event in self.events if steps is None or event.step in steps]
+        )
+
     def rows(self, by_shape: bool) -> list[Row]:
         groups = collections.defaultdict(list)
         for event in self.events:
@@ -74,10 +96,13 @@ class Report:
         with open(path, "w", encoding="utf-8") as file:
             json.dump({"traceEvents": events, "otherData": metadata}, file, indent=2 if pretty else None)
 
+    def write_statistics(self, folder: str | os.PathLike[str], by_shape: bool) -> None:
+        with open(os.path.join(folder, "op_statistic.csv"), "w", encoding="utf-8", newline="") as file:
+            csv.writer(file).writerows([Row._fields, *self.rows(by_shape)])
+
     def write_folder(self, folder: str, by_shape: bool, metadata: dict[str, Any], pretty: bool = False) -> None:
         os.makedirs(folder, exist_ok=True)
         self.write_trace(os.path.join(folder, "trace_view.json"), metadata, pretty)
-        with open(os.path.join(folder, "op_statistic.csv"), "w", encoding="utf-8", newline="") as file:
-            csv.writer(file).writerows([Row._fields, *self.rows(by_shape)])
+        self.write_statistics(folder, by_shape)
         with open(os.path.join(folder, "plans.txt"), "w", encoding="utf-8") as file:
             file.write("\n".join(self.plans))

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import dataclasses
 import datetime
 import enum
 import json
 import os
 import time
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any, ClassVar
 
 from mindspore._native import engine
@@ -194,9 +194,35 @@ class Profiler(profile):
     ) -> None:
         """Stops, and writes what `tensorboard_trace_handler` does under `output_path`, for the steps listed."""
         if offline_path is not None:
-            raise NotImplementedError("Profiler.analyse: 'offline_path' is not supported, as no raw data is written")
+            raise NotImplementedError("Profiler.analyse: 'offline_path' is not supported; use profiler.analyse")
         if profile._running is self:
             self.stop()
-        events = [event for event in self._report.events if step_list is None or event.step in step_list]
-        report = dataclasses.replace(self._report, events=events)
+        report = self._report.of_steps(step_list)
         report.write_folder(_new_folder(self._output_path, None), self._record_shapes, self._metadata, pretty)
+
+
+def analyse(
+    profiler_path: str,
+    max_process_number: int | None = None,
+    pretty: bool = False,
+    step_list: list[int] | None = None,
+    data_simplification: bool = True,
+) -> None:
+    """Writes op_statistic.csv anew beside each trace in or just below a folder, for the steps listed.
+
+    The rows are by input shapes. The traces keep all their steps. With `pretty`, they are indented.
+    """
+    paths = [path for pattern in ("trace_view.json", "*/trace_view.json") for path in Path(profiler_path).glob(pattern)]
+    if not paths:
+        raise ValueError(f"analyse: 'profiler_path' must be a folder that a profiler wrote to, got {profiler_path!r}")
+    for path in paths:
+        try:
+            trace = json.loads(path.read_bytes())
+            report = Report.from_trace(trace)
+        except (ValueError, KeyError, TypeError) as error:
+            raise ValueError(f"analyse: {path} is not a trace that this profiler wrote: {error!r}") from error
+        report.of_steps(step_list).write_statistics(path.parent, by_shape=True)
+        if pretty:
+            indented = path.with_suffix(".tmp")
+            indented.write_text(json.dumps(trace, indent=2), "utf-8")
+            indented.replace(path)

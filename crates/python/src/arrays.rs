@@ -182,6 +182,7 @@ bind! {
         ops::named("Tensor", || Ok(Python::attach(|py| constructed(input_data.bind(py), dtype))?));
     @inner from_numpy_dtype(dtype: Py<PyAny>) => Python::attach(|py| dtype_named(py, &dtype));
     to_numpy_dtype(dtype: DType) => done(Python::attach(|py| descriptor(py, dtype).map(|descr| descr.into_any().unbind()))?);
+    holds_tensor(a: Py<PyAny>) => Python::attach(|py| crate::subscript::holds_tensor(a.bind(py), 0));
     copy_numpy(array: Borrowed) => Tensor::from_array(array.copied()?);
     from_numpy(array: Borrowed) => array.shared();
     @inner asnumpy(input: Tensor) => input.share();

@@ -39,7 +39,7 @@ fn is_sequence(object: &Bound<'_, PyAny>) -> bool {
 }
 
 /// Whether nested sequences, already `depth` deep, have a tensor among their items.
-fn holds_tensor(object: &Bound<'_, PyAny>, depth: usize) -> Outcome<bool> {
+pub fn holds_tensor(object: &Bound<'_, PyAny>, depth: usize) -> Outcome<bool> {
     if !is_sequence(object) {
         return Ok(object.is_instance_of::<PyTensor>());
     }

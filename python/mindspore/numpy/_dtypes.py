@@ -55,7 +55,7 @@ def asarray(a: Any, dtype: Any = None) -> Tensor:
     """`a` as a tensor: itself, if it is one of that dtype. Integers that int32 cannot hold stay int64."""
     if isinstance(a, TensorBase):
         return converted(a, dtype)  # type: ignore[arg-type]
-    if isinstance(a, list | tuple) and any(isinstance(item, TensorBase) for item in a):
+    if isinstance(a, list | tuple) and arrays.holds_tensor(a):
         return converted(shape.stack([asarray(item) for item in a], 0), dtype)
     wide = arrays.tensor(a, None if dtype is None else as_dtype(dtype))
     narrow = converted(wide, _NARROWER.get(wide.dtype) if dtype is None else None)

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use rustspore_core::ensure;
-use rustspore_core::nn::{OptimizerState, Update, decays_by_default};
+use rustspore_core::nn::{OptimizerState, Slot, Update, decays_by_default};
 
 use crate::nn::Parameter;
 use crate::{Result, Rule, Tensor, capture, value_and_grad};
@@ -15,6 +15,8 @@ pub struct Optimizer {
     pub learning_rate: f64,
     /// Zero at first. As in MindSpore, it spares parameters with `gamma` or `beta` in their names.
     pub weight_decay: f64,
+    /// Whether the weights climb their gradients. False at first.
+    pub maximize: bool,
     rule: Rule,
     names: Vec<String>,
     weights: Vec<Tensor>,
@@ -31,7 +33,7 @@ impl Optimizer {
         }
         let (names, weights): (_, Vec<_>) = parameters.into_iter().map(|given| (given.name, given.tensor)).unzip();
         let state = rule.initial_state(&weights)?;
-        let optimizer = Optimizer { learning_rate, weight_decay: 0.0, rule, names, weights, state };
+        let optimizer = Optimizer { learning_rate, weight_decay: 0.0, maximize: false, rule, names, weights, state };
         optimizer.check_rates()?;
         Ok(optimizer)
     }
@@ -76,6 +78,7 @@ impl Optimizer {
             learning_rate: self.learning_rate,
             weight_decay: if decays_by_default(name) { self.weight_decay } else { 0.0 },
             centralize: false,
+            maximize: self.maximize,
         });
         self.rule.step(&updates.collect::<Vec<_>>(), 1.0, &self.state)
     }
@@ -95,8 +98,8 @@ impl Optimizer {
         let OptimizerState { global_step, scalars, slots } = &self.state;
         let mut named = vec![("global_step".to_owned(), global_step)];
         named.extend(self.rule.scalar_names().iter().map(|&name| name.to_owned()).zip(scalars));
-        for (prefix, slot) in self.rule.slot_names().iter().zip(slots) {
-            named.extend(self.names.iter().map(|name| format!("{prefix}.{name}")).zip(slot));
+        for (Slot { prefix, .. }, slot) in self.rule.slots().iter().zip(slots) {
+            named.extend(self.names.iter().map(|name| format!("{prefix}{name}")).zip(slot));
         }
         named
             .into_iter()

@@ -1,1 +1,3 @@
-"""Optimizers and schedulers in PyTorch's manner."""
+"""Interfaces that MindSpore marks as experimental."""
+
+from mindspore.experimental import optim as optim

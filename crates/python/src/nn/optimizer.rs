@@ -1,90 +1,14 @@
-//! Optimizer steps, learning-rate schedules and gradient clipping.
+//! Optimizer steps, learning-rate schedules, loss scaling and gradient clipping.
 
-use pyo3::prelude::*;
-use rustspore_core::nn::{self, Curve, OptimizerState, Rule, Schedule, Update};
-use rustspore_core::{DType, Result, Tensor, ensure};
+mod settings;
+
+use rustspore_core::nn::{
+    self, Application, DynamicScale, Lars, OptimizerState, Rows, Rule, Schedule, Scheduler, Update,
+};
+use rustspore_core::{DType, Result, Tensor, capture, ensure};
+use settings::Group;
 
 use crate::bind::{bind, done};
-use crate::convert::{FromPython, argument, from_python};
-use crate::errors::Outcome;
-
-/// A tuple of the name of a Python class and its settings.
-struct Settings<'a, 'py>(&'a Bound<'py, PyAny>);
-
-impl Settings<'_, '_> {
-    fn get<T: FromPython>(&self, position: usize, name: &str) -> Outcome<T> {
-        argument("", name, &self.0.get_item(position)?)
-    }
-
-    fn rule(&self) -> Outcome<Option<Rule>> {
-        let betas = || Outcome::Ok([self.get(1, "beta1")?, self.get(2, "beta2")?]);
-        Ok(Some(match &*self.get::<String>(0, "rule")? {
-            "SGD" => Rule::Sgd {
-                momentum: self.get(1, "momentum")?,
-                dampening: self.get(2, "dampening")?,
-                nesterov: self.get(3, "nesterov")?,
-            },
-            "Momentum" => Rule::Momentum { momentum: self.get(1, "momentum")?, nesterov: self.get(2, "use_nesterov")? },
-            "Adam" => Rule::Adam {
-                betas: betas()?,
-                epsilon: self.get(3, "eps")?,
-                nesterov: self.get(4, "use_nesterov")?,
-                amsgrad: self.get(5, "use_amsgrad")?,
-            },
-            "AdamWeightDecay" => Rule::AdamWeightDecay { betas: betas()?, epsilon: self.get(3, "eps")? },
-            "MintSGD" => Rule::MintSgd {
-                momentum: self.get(1, "momentum")?,
-                dampening: self.get(2, "dampening")?,
-                nesterov: self.get(3, "nesterov")?,
-                maximize: self.get(4, "maximize")?,
-            },
-            name @ ("MintAdam" | "MintAdamW") => Rule::MintAdam {
-                betas: self.get(1, "betas")?,
-                epsilon: self.get(2, "eps")?,
-                amsgrad: self.get(3, "amsgrad")?,
-                maximize: self.get(4, "maximize")?,
-                decoupled: name == "MintAdamW",
-            },
-            _ => return Ok(None),
-        }))
-    }
-
-    fn group(&self) -> Outcome<Group> {
-        Ok(Group {
-            rule: self.get(0, "rule")?,
-            weights: self.get(1, "params")?,
-            rate: self.get(2, "lr")?,
-            decay: self.get(3, "weight_decay")?,
-            slots: self.get(4, "state")?,
-        })
-    }
-
-    fn schedule(&self) -> Outcome<Option<Schedule>> {
-        let decay = || self.get(4, "decay_rate");
-        let curve = match &*self.get::<String>(0, "curve")? {
-            "exponential" => Curve::Exponential { decay: decay()? },
-            "natural_exp" => Curve::NaturalExponential { decay: decay()? },
-            "inverse" => Curve::Inverse { decay: decay()? },
-            "cosine" => Curve::Cosine { end: self.get(4, "min_lr")? },
-            "polynomial" => Curve::Polynomial {
-                end: self.get(4, "end_learning_rate")?,
-                power: self.get(5, "power")?,
-                restart: self.get(6, "update_decay_steps")?,
-            },
-            "warmup" => Curve::WarmUp,
-            _ => return Ok(None),
-        };
-        let (rate, period, stairs) =
-            (self.get(1, "learning_rate")?, self.get(2, "decay_steps")?, self.get(3, "is_stair")?);
-        Ok(Some(Schedule { rate, curve, period, stairs }))
-    }
-}
-
-from_python! {
-    Rule, "tuple[Any, ...]", |object| Settings(object).rule();
-    Group, "tuple[Any, ...]", |object| Settings(object).group().map(Some);
-    Schedule, "tuple[Any, ...]", |object| Settings(object).schedule();
-}
 
 /// The item for the weight at `position`, among one for each weight or one for all.
 fn own<T: Copy + Default>(items: &[T], position: usize) -> T {
@@ -105,28 +29,22 @@ fn updates<'a>(
         learning_rate: own(rates, i),
         weight_decay: own(decays, i),
         centralize: own(centralized, i),
+        maximize: false,
     };
     Ok(weights.iter().zip(gradients).enumerate().map(update).collect())
-}
-
-/// One of the `param_groups` of an optimizer of `mint`.
-struct Group {
-    rule: Rule,
-    weights: Vec<Tensor>,
-    rate: f64,
-    decay: f64,
-    slots: Vec<Vec<Tensor>>,
 }
 
 fn step_all(mut groups: Vec<Group>, gradients: &[Tensor], step: &Tensor) -> Result<()> {
     let (wanted, given) = (groups.iter().map(|group| group.weights.len()).sum::<usize>(), gradients.len());
     ensure!(wanted == given, Mismatch, "'gradients' must have one tensor for each of {wanted} parameters, got {given}");
     let (mut rest, mut parts) = (gradients, Vec::new());
-    for Group { rule, weights, rate, decay, slots } in &mut groups {
+    for Group { rule, weights, rate, decay, maximize, slots } in &mut groups {
         let own;
         (own, rest) = rest.split_at(weights.len());
         let state = OptimizerState { global_step: step.clone(), scalars: Vec::new(), slots: std::mem::take(slots) };
-        parts.push((*rule, updates((weights, own), &[*rate], &[*decay], &[])?, state));
+        let mut updates = updates((weights, own), &[*rate], &[*decay], &[])?;
+        updates.iter_mut().for_each(|update| update.maximize = *maximize);
+        parts.push((*rule, updates, state));
     }
     nn::step_groups(&parts.iter().map(|(rule, updates, state)| (*rule, &updates[..], state)).collect::<Vec<_>>(), 1.0)
 }
@@ -138,8 +56,17 @@ fn named_state(rule: Rule, weights: &[Tensor]) -> Result<NamedState> {
     let OptimizerState { scalars, slots, .. } = rule.initial_state(weights)?;
     Ok((
         rule.scalar_names().iter().copied().zip(scalars).collect(),
-        rule.slot_names().iter().copied().zip(slots).collect(),
+        rule.slots().iter().map(|slot| slot.prefix).zip(slots).collect(),
     ))
+}
+
+/// The gradients after LARS, or as they are where they are not `chosen`.
+fn lars_gradients(lars: Lars, updates: &[Update], chosen: &[bool]) -> Result<Vec<Tensor>> {
+    let scaled = |(i, update): (usize, &Update)| match own(chosen, i) {
+        true => lars.gradient(update, None),
+        false => Ok(update.gradient.clone()),
+    };
+    capture::scope(|| updates.iter().enumerate().map(scaled).collect())
 }
 
 bind! {
@@ -161,4 +88,36 @@ bind! {
     clip_by_norm(x: Vec<Tensor>, max_norm: f64, norm_type: f64, error_if_nonfinite: bool) =>
         nn::clip_by_norm(&x, max_norm, norm_type, error_if_nonfinite);
     @inner step_groups(groups: Vec<Group>, gradients: Vec<Tensor>, step: Tensor) => step_all(groups, &gradients, &step);
+    check_rule(rule: Rule) => rule.check();
+    @inner apply_rule(
+        rule: Rule, state: Vec<Tensor>, grad: Tensor, indices: Option<Tensor>, is_lazy: bool, lr: f64, decay: f64,
+        gradient_scale: f64, beta1_power: f64, beta2_power: f64, global_step: f64
+    ) => rule.apply(&Application {
+        state: &state,
+        gradient: &grad,
+        rows: indices.as_ref().map_or(Rows::All, |indices| if is_lazy { Rows::Only(indices) } else { Rows::Nonzero(indices) }),
+        learning_rate: lr,
+        weight_decay: decay,
+        scale: gradient_scale,
+        powers: [beta1_power, beta2_power],
+        step: global_step,
+    }).map_err(|error| error.in_call(rule.name()));
+    @inner lars(
+        settings: Lars, params: Vec<Tensor>, gradients: Vec<Tensor>, learning_rate: Vec<f64>, weight_decay: Vec<f64>, chosen: Vec<bool>
+    ) => lars_gradients(settings, &updates((&params, &gradients), &learning_rate, &weight_decay, &[])?, &chosen);
+    lars_update(
+        settings: Lars, weight: Tensor, gradient: Tensor, norm_weight: Tensor, norm_gradient: Tensor, weight_decay: f64, learning_rate: f64
+    ) => settings.gradient(
+        &Update { weight: &weight, gradient: &gradient, learning_rate, weight_decay, centralize: false, maximize: false },
+        Some([&norm_weight, &norm_gradient]),
+    );
+    all_finite(inputs: Vec<Tensor>) => nn::all_finite(&inputs);
+    rescale(inputs: Vec<Tensor>, scale: Tensor, divides: bool) => nn::rescaled(&inputs, &scale, divides);
+    adjust_loss_scale(scale: f64, scale_factor: f64, scale_window: i64, calm: i64, is_finite: bool) => {
+        let next = DynamicScale { scale, factor: scale_factor, window: scale_window, calm }.after(is_finite);
+        done((next.scale, next.calm))
+    };
+    scheduler_at(scheduler: Scheduler, base_lr: f64, epoch: f64) => done(scheduler.at(base_lr, epoch));
+    scheduler_after(scheduler: Scheduler, lr: f64, base_lr: f64, epoch: f64) => done(scheduler.after(lr, base_lr, epoch));
+    triangle(step: f64, step_size_up: f64, step_size_down: f64) => done(Scheduler::triangle(step, step_size_up, step_size_down));
 }

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+import functools
+import inspect
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from mindspore._native import BoundsError, arithmetic, creation, indexing, optimizers
@@ -12,6 +14,7 @@ from mindspore.common.tensor import Tensor
 from mindspore.nn.cell import Cell
 from mindspore.nn.containers import CellList
 from mindspore.nn.learning_rate_schedule import LearningRateSchedule
+from mindspore.ops.composite import HyperMap, Map
 from mindspore.ops.neural import _settings
 
 __all__ = ["Optimizer"]
@@ -47,6 +50,21 @@ def _at_step(values: Any, step: Tensor) -> Any:
     return tuple(current[id(value)] for value in values)
 
 
+def opt_init_args_register(fn: Callable[..., None]) -> Callable[..., None]:
+    """Makes an optimizer's `__init__` keep its parameters as `init_params`, and its other arguments as `init_args`."""
+    signature = inspect.signature(fn)
+
+    @functools.wraps(fn)
+    def init(self: Optimizer, /, *args: Any, **kwargs: Any) -> None:
+        fn(self, *args, **kwargs)
+        bound = signature.bind(self, *args, **kwargs)
+        bound.apply_defaults()
+        arguments = dict(list(bound.arguments.items())[1:])
+        vars(self).update(init_params={"params": arguments.pop("params", None)}, init_args=arguments)
+
+    return init
+
+
 class Optimizer(Cell):
     """The base of the optimizers. Calling one with a gradient for each of its `parameters` updates them.
 
@@ -55,6 +73,12 @@ class Optimizer(Cell):
     or "gamma" in their names. `learning_rate` is a number, one number per step, or a schedule. Gradients are
     divided by `loss_scale`.
     """
+
+    # For subclasses, which write their step with these. There is one device, so nothing is sharded.
+    hyper_map, map_ = HyperMap(), Map()
+    use_parallel = False
+    unique = True
+    _target = "CPU"
 
     def __init__(
         self, learning_rate: LearningRate, parameters: Params, weight_decay: float | Cell = 0.0, loss_scale: float = 1.0
@@ -89,11 +113,28 @@ class Optimizer(Cell):
             repeated = next(p.name for i, p in enumerate(items) if any(p is other for other in items[:i]))
             raise RuntimeError(f"{self.cls_name}: each parameter must be listed once, got '{repeated}' again")
 
-        self.weight_decay: Any = decays if self.is_group else decay
+        self.dynamic_weight_decay = any(isinstance(decay, Cell) for decay in decays)
+        self.exec_weight_decay = any(decay != 0 for decay in decays)
+        held = tuple(decay if isinstance(decay, Cell) else Tensor(decay, float32) for decay in decays)
+        self.weight_decay: Any = held if self.is_group else held[0]
         if self.is_group:
             self.decay_flags = tuple(decay != 0 for decay in decays)
         else:
             self.decay_flags = tuple(optimizers.decays_by_default(parameter.name) for parameter in items)
+        self.optim_filter = (True,) * self.param_length
+        self.reciprocal_scale, self.need_scale = Tensor(1 / self.loss_scale, float32), self.loss_scale != 1
+
+    @property
+    def target(self) -> str:
+        """Where the update runs, which can only be "CPU"."""
+        return self._target
+
+    @target.setter
+    def target(self, value: str) -> None:
+        self._set_base_target(value)
+
+    def _set_base_target(self, value: str) -> None:
+        _settings.choice(self, "target", value, ("CPU",))
 
     def _listed(self, parameters: object) -> list[Any]:
         if not isinstance(parameters, Iterable) or isinstance(parameters, Tensor):
@@ -170,12 +211,14 @@ class Optimizer(Cell):
 
     def _decays(self) -> Sequence[Any]:
         """The weight decay of each parameter, or nothing if none has any."""
-        decay = self.weight_decay
-        if type(decay) is not float:
-            decay = _at_step(decay, self.global_step[0])
-        elif decay == 0:
-            return ()
-        return decay if self.is_group else [decay if flag else 0.0 for flag in self.decay_flags]
+        decay = _at_step(self.weight_decay, self.global_step[0]) if self.dynamic_weight_decay else self.weight_decay
+        if self.is_group:
+            return [own if flag else 0.0 for own, flag in zip(decay, self.decay_flags, strict=True)]
+        decay = float(decay)
+        return [decay if flag else 0.0 for flag in self.decay_flags] if decay else ()
+
+    def _is_dynamic_lr_or_weight_decay(self) -> bool:
+        return self.dynamic_lr or self.dynamic_weight_decay
 
     # Steps for subclasses, which call them in this order.
 
@@ -185,7 +228,7 @@ class Optimizer(Cell):
 
     def decay_weight(self, gradients: Sequence[Tensor]) -> tuple[Tensor, ...]:
         """The gradients with weight decay added, at the scale of the loss."""
-        decays = [decay * self.loss_scale for decay in self._decays()]
+        decays = [float(decay) * self.loss_scale for decay in self._decays()]
         return optimizers.prepared_gradients(self.parameters, gradients, decays, (), 1.0)
 
     def gradients_centralization(self, gradients: Sequence[Tensor]) -> tuple[Tensor, ...]:
@@ -195,6 +238,14 @@ class Optimizer(Cell):
     def scale_grad(self, gradients: Sequence[Tensor]) -> tuple[Tensor, ...]:
         """The gradients divided by `loss_scale`."""
         return optimizers.prepared_gradients(self.parameters, gradients, (), (), self.loss_scale)
+
+    def _grad_sparse_indices_deduplicate(self, gradients: Sequence[Tensor]) -> Sequence[Tensor]:
+        """The gradients as they are, since a dense one lists no row twice."""
+        return gradients
+
+    def broadcast_params(self, optim_result: Any) -> Any:
+        """Its argument, since no other device holds the parameters."""
+        return optim_result
 
     def assignadd(self, variable: Tensor, value: Tensor) -> Tensor:
         """Adds in place. Subclasses advance `global_step` with this and `global_step_increase_tensor`."""
@@ -207,9 +258,7 @@ class Optimizer(Cell):
         """The shared scalars of `rule`, and a tuple for each kind of state that it keeps per parameter."""
         scalars, slots = optimizers.initial_state(rule, self.parameters)
         return [Parameter(value, name) for name, value in scalars], [
-            ParameterTuple(
-                Parameter(value, f"{prefix}.{p.name}") for p, value in zip(self.parameters, slot, strict=True)
-            )
+            ParameterTuple(Parameter(value, prefix + p.name) for p, value in zip(self.parameters, slot, strict=True))
             for prefix, slot in slots
         ]
 

@@ -1,1 +1,4 @@
-"""Operators that apply one optimizer step to a parameter."""
+"""Operators that update a weight and its optimizer state in place. Each gives the new values."""
+
+from mindspore.ops.updates._dense import *
+from mindspore.ops.updates._rows import *

@@ -1,8 +1,14 @@
+import json
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.ndimage import binary_erosion
+from scipy.spatial import KDTree
 from sklearn import metrics as reference
 
+import mindspore as ms
+from metric_cases import CASES, RECORDED, labels, over, plain, scores
 from mindspore import Tensor, train
 
 RNG = np.random.default_rng(0)
@@ -74,3 +80,43 @@ def test_errors_and_losses():
 def test_bad_input(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+def assert_alike(got, expected):
+    if isinstance(expected, list):
+        for pair in zip(got, expected, strict=True):
+            assert_alike(*pair)
+    else:
+        assert got == pytest.approx(expected, abs=1e-6)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_matches_mindspore(name):
+    assert_alike(plain(CASES[name]()), json.loads(RECORDED.read_text())[name])
+
+
+def test_roc_gathers_batches_for_each_class():
+    x, y = scores(40, 3).round(1), labels(3, 40)
+    curves = over(train.ROC(3), (x[:25], y[:25]), (x[25:], np.eye(3)[y[25:]]))
+    for i, (alarms, hits, _) in enumerate(zip(*curves, strict=True)):
+        np.testing.assert_allclose([alarms, hits], reference.roc_curve(y == i, x[:, i], drop_intermediate=False)[:2])
+        assert train.auc(alarms, hits) == pytest.approx(reference.roc_auc_score(y == i, x[:, i]))
+
+
+@pytest.mark.parametrize("shape", [(40,), (23, 31), (7, 1, 19), (11, 12, 13)])
+@pytest.mark.parametrize(("name", "order"), [("euclidean", 2), ("chessboard", np.inf), ("taxicab", 1)])
+def test_surface_distances_match_a_search(shape, name, order):
+    masks = scores(*shape) > 0.3, scores(*shape, seed=1) > 0.94
+    points = [np.argwhere(mask ^ binary_erosion(mask)) for mask in masks]
+    distances = KDTree(points[1]).query(points[0], p=order)[0]
+    assert train.RootMeanSquareDistance(False, name)(*masks, 1) == pytest.approx(np.sqrt(np.mean(distances**2)))
+    assert train.HausdorffDistance(name, directed=True)(*masks, 1) == pytest.approx(distances.max())
+    assert train.HausdorffDistance(name)(masks[0], masks[1] * 0, 1) == np.inf
+
+
+def test_occlusion_of_a_sum_is_the_hidden_part():
+    image = scores(1, 4, 5)
+    metric = train.OcclusionSensitivity(0.5, [1, 2], 3, [1, 2, -1, 3])
+    got = metric(lambda x: ms.ops.stack([0 * x, x], 1).sum((2, 3)), image, np.array(1))
+    wanted = [[(image[0, i - 1 : i + 1, max(j - 2, 0) : j + 2] - 0.5).sum() for j in range(4)] for i in (1, 2)]
+    np.testing.assert_allclose(got, wanted)

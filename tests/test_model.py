@@ -201,7 +201,7 @@ def test_a_terminal_shows_a_progress_bar(monkeypatch):
         (lambda model: model.train(1, data().batch(9, drop_remainder=True)), ValueError, "is empty"),
         (lambda model: model.train(1, ms.dataset.NumpySlicesDataset((X, X, X))), ValueError, "2 columns"),
         (lambda model: train.Model(Line()).eval(data()), ValueError, "'metrics'"),
-        (lambda model: train.Model(*parts(), amp_level="O2"), NotImplementedError, "amp_level"),
+        (lambda model: train.Model(*parts(), boost_level="O2"), NotImplementedError, "not supported"),
     ],
 )
 def test_bad_arguments(call, error, message):

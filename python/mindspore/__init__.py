@@ -18,10 +18,13 @@ from mindspore.common.dtype import float as float
 from mindspore.common.dtype import int as int
 from mindspore.context import *
 from mindspore.profiler import Profiler as Profiler
+from mindspore.train.amp import build_train_network as build_train_network
 from mindspore.train.callback import *
+from mindspore.train.loss_scale_manager import *
 from mindspore.train.metrics import *
 from mindspore.train.model import *
 from mindspore.train.serialization import *
+from mindspore.train.summary import *
 from mindspore.version import __version__ as __version__
 
 _IMPORTED_ON_FIRST_USE = {"amp", "boost", "experimental", "hal", "onnx", "runtime", "scipy", "utils"}

@@ -7,5 +7,6 @@ compile_error!("the file formats hold little-endian numbers, and tensors are wri
 
 pub mod checkpoint;
 mod files;
+pub mod summary;
 pub mod tfrecord;
 mod wire;

@@ -25,7 +25,8 @@ pub trait ToPython {
 /// Converts the argument `name` of `call`, or fails with an error that names both.
 #[inline]
 pub fn argument<T: FromPython>(call: &'static str, name: &str, object: &Bound<'_, PyAny>) -> Outcome<T> {
-    match T::from_python(object) {
+    let stand_in = crate::autocast::argument(call, name, object)?;
+    match T::from_python(stand_in.as_ref().unwrap_or(object)) {
         Ok(Some(value)) => Ok(value),
         other => Err(rejected(call, name, other.err(), T::hint, object)),
     }

@@ -1,6 +1,7 @@
 //! The native module of the `mindspore` package. It converts between Python and Rust, and computes nothing.
 
 mod arrays;
+mod autocast;
 mod bind;
 mod convert;
 mod dlpack;

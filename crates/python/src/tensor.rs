@@ -12,6 +12,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyTuple, PyType};
 use rustspore_core::{DType, Element, Operand, Result, Tensor, ensure, fail, ops};
 
+use crate::autocast::factor;
 use crate::bind::call;
 use crate::convert::{FromPython, ToPython, argument, shown};
 use crate::errors::Outcome;
@@ -182,11 +183,11 @@ methods! {
     }
 
     fn __matmul__(&self, other: &Bound<'_, PyAny>) -> Object {
-        self.binary(other, |this, other| this.matmul(&other.into_tensor()?))
+        self.binary(other, |this, other| factor(this)?.matmul(&factor(other.into_tensor()?)?))
     }
 
     fn __rmatmul__(&self, other: &Bound<'_, PyAny>) -> Object {
-        self.binary(other, |this, other| other.into_tensor()?.matmul(&this))
+        self.binary(other, |this, other| factor(other.into_tensor()?)?.matmul(&factor(this)?))
     }
 
     fn __neg__(&self, py: Python<'_>) -> Object {

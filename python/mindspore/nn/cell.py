@@ -59,6 +59,7 @@ class Cell:
     _float_type: Type | None = None
     _parameter_hooks: Mapping[str, Callable[..., Any]] = {}
     _recomputation: Callable[..., Any] | None = None
+    _precision: Callable[..., Any] | None = None
     _kept_call: KeptCall | None = None
     _dynamic_inputs: Arguments | None = None
     _dynamic_keywords: Mapping[str, Any] = {}
@@ -94,6 +95,7 @@ class Cell:
         for is_used, step in (
             (self._float_type, _interception.with_float_type),
             (self._parameter_hooks, _interception.with_parameter_hooks),
+            (self._precision, self._precision),
             (may_differentiate and hasattr(self, "bprop"), _interception.with_bprop),
             (may_differentiate and self._recomputation, self._recomputation),
             (may_differentiate and (hooks.backward or hooks.backward_pre), _interception.with_backward_hooks),

@@ -9,6 +9,7 @@ from mindspore.ops.linalg import *
 from mindspore.ops.neural import *
 from mindspore.ops.primitives import *
 from mindspore.ops.sparse import *
+from mindspore.ops.summary import *
 from mindspore.ops.updates import *
 
 # These two re-export the names above, so they come last.

@@ -7,8 +7,10 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from mindspore.boost import AutoBoost
 from mindspore.nn.cell import Cell
-from mindspore.nn.wrap import TrainOneStepCell, WithEvalCell, WithLossCell
+from mindspore.nn.wrap import TrainOneStepWithLossScaleCell, WithEvalCell, WithLossCell
+from mindspore.train.amp import build_train_network, check_options
 from mindspore.train.callback._callback import Callback, InternalCallbackParam, RunContext, check_count, mean_loss
 from mindspore.train.callback._monitors import ProgressBar
 from mindspore.train.dataset_helper import DatasetHelper, connect_network_with_dataset, data_sink
@@ -55,7 +57,8 @@ class Model:
 
     Without `loss_fn` the network must give the loss, and without `optimizer` it must also update itself.
     `metrics` is a dict of Metric objects or a set of their names. They receive the outputs of `eval_network`, of
-    which `eval_indexes` can point out the loss, the prediction and the label.
+    which `eval_indexes` can point out the loss, the prediction and the label. The levels and keywords are those of
+    `amp.build_train_network`, and need an `optimizer`.
     """
 
     def __init__(
@@ -72,7 +75,10 @@ class Model:
     ) -> None:
         if not isinstance(network, Cell):
             raise TypeError(f"Model: 'network' must be a Cell, got {type(network).__name__}")
-        self._check_precision(amp_level, boost_level, kwargs)
+        check_options("Model", amp_level, kwargs)
+        self._loss_scale_manager = kwargs.get("loss_scale_manager")
+        if optimizer is None and self._loss_scale_manager is not None:
+            raise ValueError("Model: a 'loss_scale_manager' needs an 'optimizer'")
         if eval_indexes is not None and (not isinstance(eval_indexes, list) or len(eval_indexes) != 3):
             raise ValueError(f"Model: 'eval_indexes' must list the loss, prediction and label, got {eval_indexes!r}")
         self._network, self._loss_fn, self._optimizer = network, loss_fn, optimizer
@@ -80,24 +86,15 @@ class Model:
         if eval_network is None and self._metric_fns:
             if loss_fn is None:
                 raise ValueError("Model: 'metrics' need a 'loss_fn' or an 'eval_network'")
-            eval_network, eval_indexes = WithEvalCell(network, loss_fn), [0, 1, 2]
+            eval_network, eval_indexes = WithEvalCell(network, loss_fn, amp_level != "O0"), [0, 1, 2]
         self._eval_network, self._eval_indexes = eval_network, eval_indexes
         network.check_names_and_refresh_name()
-        with_loss = network if loss_fn is None else WithLossCell(network, loss_fn)
-        self._train_network = with_loss if optimizer is None else TrainOneStepCell(with_loss, optimizer)
+        if optimizer is None:
+            AutoBoost(boost_level, kwargs.get("boost_config_dict") or "").network_auto_process_eval(network)
+            self._train_network = network if loss_fn is None else WithLossCell(network, loss_fn)
+        else:
+            self._train_network = build_train_network(network, optimizer, loss_fn, amp_level, boost_level, **kwargs)
         self._is_set_to_train = False
-
-    @staticmethod
-    def _check_precision(amp_level: str, boost_level: str, options: dict[str, Any]) -> None:
-        if amp_level not in ("O0", "O1", "O2", "O3", "auto") or boost_level not in ("O0", "O1", "O2"):
-            raise ValueError(f"Model: unknown level in amp_level={amp_level!r}, boost_level={boost_level!r}")
-        if unknown := set(options) - {"loss_scale_manager", "keep_batchnorm_fp32", "boost_config_dict"}:
-            raise ValueError(f"Model: unknown arguments {sorted(unknown)}")
-        if amp_level != "O0" or boost_level != "O0" or options.get("loss_scale_manager") is not None:
-            raise NotImplementedError(
-                "Model: 'amp_level' and 'boost_level' other than 'O0', and 'loss_scale_manager', are not supported; "
-                "use Cell.to_float and nn.TrainOneStepWithLossScaleCell"
-            )
 
     @property
     def train_network(self) -> Cell:
@@ -223,10 +220,13 @@ class Model:
         with self._running(call, callbacks, mode="train", epoch_num=epoch, batch_num=steps, cur_step_num=0) as run:
             run.state.update(train_dataset=dataset, valid_dataset=valid_dataset, train_dataset_element=None)
             run.state.update(latest_ckpt_file=None, last_save_ckpt_step=None)
-            batches = dataset.create_tuple_iterator(num_epochs=epoch - initial_epoch)
+            run.state.cur_epoch_num = initial_epoch
+            batches = dataset.create_tuple_iterator(num_epochs=epoch)
             self._set_to_train()
             run.notify("on_train_begin")
-            for number in range(initial_epoch + 1, epoch + 1):
+            # A callback may have restored a later epoch. Each epoch is shuffled as it would be in an unbroken run.
+            batches._epochs_begun = run.state.cur_epoch_num
+            for number in range(run.state.cur_epoch_num + 1, epoch + 1):
                 if run.context.get_stop_requested():
                     break
                 run.state.cur_epoch_num = number
@@ -253,7 +253,9 @@ class Model:
             run.notify("on_train_step_begin")
             self._check_columns(batch, self._loss_fn is not None)
             self._set_to_train()
-            state["net_outputs"] = self._train_network(*batch)
+            state["net_outputs"] = outputs = self._train_network(*batch)
+            if self._loss_scale_manager is not None and isinstance(self._train_network, TrainOneStepWithLossScaleCell):
+                self._loss_scale_manager.update_loss_scale(bool(outputs[1]))
             run.notify("on_train_step_end")
             if run.context.get_stop_requested():
                 break

@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod data;
+mod summary;
 mod transforms;
 mod values;
 
@@ -54,5 +55,6 @@ from_python! {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     checkpoint::register(module)?;
     data::register(module)?;
+    summary::register(module)?;
     transforms::register(module)
 }

@@ -5,6 +5,7 @@ mod detection;
 mod initializer;
 mod layer;
 mod loss;
+mod metric;
 mod optimizer;
 mod probability;
 mod random;
@@ -33,6 +34,7 @@ pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     initializer::register(module)?;
     layer::register(module)?;
     loss::register(module)?;
+    metric::register(module)?;
     optimizer::register(module)?;
     sequence::register(module)?;
     probability::register(module)?;

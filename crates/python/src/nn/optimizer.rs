@@ -111,6 +111,7 @@ bind! {
         &Update { weight: &weight, gradient: &gradient, learning_rate, weight_decay, centralize: false, maximize: false },
         Some([&norm_weight, &norm_gradient]),
     );
+    set_autocast(dtype: Option<DType>) => done(crate::autocast::set(dtype));
     all_finite(inputs: Vec<Tensor>) => nn::all_finite(&inputs);
     rescale(inputs: Vec<Tensor>, scale: Tensor, divides: bool) => nn::rescaled(&inputs, &scale, divides);
     adjust_loss_scale(scale: f64, scale_factor: f64, scale_window: i64, calm: i64, is_finite: bool) => {

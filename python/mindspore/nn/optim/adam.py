@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from mindspore.common.dtype import float32
+from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
 from mindspore.nn.cell import Cell
 from mindspore.nn.optim.optimizer import LearningRate, Optimizer, Params
@@ -74,6 +75,7 @@ class LazyAdam(Adam):
         loss_scale: float = 1.0,
     ) -> None:
         super().__init__(params, learning_rate, beta1, beta2, eps, use_locking, use_nesterov, weight_decay, loss_scale)
+        self.beta1_power, self.beta2_power = (Parameter(Tensor([1], float32), f"beta{i}_power") for i in (1, 2))
 
 
 class AdamOffload(LazyAdam):

@@ -57,7 +57,7 @@ class ProximalAdagrad(Optimizer):
 
 
 class FTRL(Optimizer):
-    """Follow the regularised leader, whose `l1` penalty sets weights to exactly zero."""
+    """Follow the regularised leader, whose `l1` penalty sets weights to exactly zero. Weight decay spares no parameter."""
 
     def __init__(
         self,
@@ -75,6 +75,8 @@ class FTRL(Optimizer):
         if isinstance(learning_rate, int | float):
             _settings.require(learning_rate > 0, self, "learning_rate", "positive", learning_rate)
         self.l1, self.l2 = _settings.number(self, "l1", l1), _settings.number(self, "l2", l2)
+        if not self.is_group:
+            self.decay_flags = (True,) * self.param_length
         self.lr_power = _settings.number(self, "lr_power", lr_power)
         self.use_locking = _settings.flag(self, "use_locking", use_locking)
         initial = _settings.number(self, "initial_accum", initial_accum)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import numbers
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from mindspore import _native
@@ -122,10 +122,13 @@ class TrainOneStepCell(Cell):
         if not type(self).construct.__module__.startswith(__package__):
             network.set_grad()
 
+    def _update(self, gradients: Sequence[Tensor]) -> None:
+        self.optimizer(gradients)
+
     def construct(self, *inputs: Any) -> Any:
         loss, gradients = self._value_and_grad(*inputs, self.sens)
         gradients = self.grad_reducer(gradients)
-        self.optimizer(gradients)
+        self._update(gradients)
         if self.return_grad:
             return loss, {weight.name: gradient for weight, gradient in zip(self.weights, gradients, strict=True)}
         return loss

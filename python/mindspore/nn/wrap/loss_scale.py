@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from mindspore import _native
-from mindspore._native import arithmetic, creation, reduction, shape
+from mindspore._native import arithmetic, creation, optimizers, shape
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
 from mindspore.nn.cell import Cell
@@ -42,15 +42,17 @@ class DynamicLossScaleUpdateCell(Cell):
         return self.loss_scale_value
 
     def construct(self, loss_scale: Parameter, overflow: Tensor) -> Tensor:
-        if overflow:
-            loss_scale.set_data(arithmetic.maximum(loss_scale / self.scale_factor, 1.0))
-        grows = not overflow and self.cur_iter - self.last_overflow_iter >= self.scale_window
-        if grows:
-            grown = loss_scale * self.scale_factor
-            loss_scale.set_data(arithmetic.select(arithmetic.isfinite(grown), grown, loss_scale))
-        if overflow or grows:
-            self.last_overflow_iter.set_data(self.cur_iter)
-        self.cur_iter.set_data(self.cur_iter + 1)
+        step = int(self.cur_iter)
+        scale, calm = optimizers.adjust_loss_scale(
+            float(loss_scale),
+            self.scale_factor,
+            self.scale_window,
+            step - int(self.last_overflow_iter) - 1,
+            not overflow,
+        )
+        loss_scale.set_data(scale)
+        self.last_overflow_iter.set_data(step - calm)
+        self.cur_iter.set_data(step + 1)
         return overflow
 
 
@@ -83,8 +85,7 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
 
     def get_overflow_status(self, status: Any, compute_output: Sequence[Tensor]) -> Tensor:
         """Whether any element of the tensors in `compute_output` is infinite or NaN."""
-        finite = [reduction.all(arithmetic.isfinite(tensor), None, False) for tensor in compute_output]
-        return arithmetic.logical_not(reduction.all(shape.stack(finite, 0), None, False))
+        return arithmetic.logical_not(optimizers.all_finite(compute_output))
 
     def process_loss_scale(self, overflow: Tensor) -> Any:
         """Updates the scale, if a cell manages it, and returns `overflow`."""
@@ -93,8 +94,8 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
     def construct(self, *inputs: Any) -> Any:
         scale = shape.reshape(self.scale_sense.value(), ())
         loss, scaled = self._value_and_grad(*inputs, scale)
-        gradients = self.grad_reducer(tuple(arithmetic.cast(gradient / scale, gradient.dtype) for gradient in scaled))
+        gradients = self.grad_reducer(optimizers.rescale(scaled, scale, True))
         overflow = self.get_overflow_status(False, gradients)
         if not self.process_loss_scale(overflow):
-            self.optimizer(gradients)
+            self._update(gradients)
         return loss, overflow, self.scale_sense.value()

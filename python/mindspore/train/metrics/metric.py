@@ -10,9 +10,21 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from mindspore._native import arithmetic
+from mindspore.common.dtype import float64
 from mindspore.common.tensor import Tensor
 
 _Self = TypeVar("_Self", bound="Metric")
+
+
+def as_tensor(call: str, data: Any) -> Tensor:
+    if not isinstance(data, (Tensor, list, np.ndarray)):
+        raise TypeError(f"{call}: an input must be a Tensor, list or array, got {type(data).__name__}")
+    return data if isinstance(data, Tensor) else Tensor(np.asarray(data))
+
+
+def wide(tensor: Tensor) -> Tensor:
+    return arithmetic.cast(tensor, float64)
 
 
 def rearrange_inputs(func: Callable[..., Any]) -> Callable[..., Any]:
@@ -65,16 +77,19 @@ class Metric(abc.ABC):
         return self._tensor(data).asnumpy()
 
     def _tensor(self, data: Any) -> Tensor:
-        if not isinstance(data, (Tensor, list, np.ndarray)):
-            raise TypeError(
-                f"{type(self).__name__}: an input must be a Tensor, list or array, got {type(data).__name__}"
-            )
-        return data if isinstance(data, Tensor) else Tensor(np.asarray(data))
+        return as_tensor(type(self).__name__, data)
 
     def _tensors(self, inputs: tuple[Any, ...], *meanings: str) -> list[Tensor]:
         if len(inputs) != len(meanings):
             raise ValueError(f"{type(self).__name__}.update takes {' and '.join(meanings)}, got {len(inputs)} inputs")
         return [self._tensor(data) for data in inputs]
+
+    def _check_alike(self, predicted: Tensor, true: Tensor) -> None:
+        if predicted.shape != true.shape:
+            raise ValueError(
+                f"{type(self).__name__}.update: predictions of shape {predicted.shape} do not fit labels of shape "
+                f"{true.shape}"
+            )
 
     def _check_updated(self, count: int) -> None:
         if not count:

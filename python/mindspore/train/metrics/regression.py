@@ -5,14 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from mindspore import _native
 from mindspore._native import arithmetic, creation, reduction, shape
 from mindspore.common.tensor import Tensor
-from mindspore.train.metrics.metric import MeanMetric, rearrange_inputs
-
-
-def _wide(tensor: Tensor) -> Tensor:
-    return arithmetic.cast(tensor, _native.Float64)
+from mindspore.train.metrics.metric import MeanMetric, rearrange_inputs, wide
 
 
 class Loss(MeanMetric):
@@ -23,7 +18,7 @@ class Loss(MeanMetric):
         (loss,) = self._tensors(inputs, "a loss")
         if loss.ndim > 1:
             raise ValueError(f"Loss.update: the loss must have at most one axis, got shape {loss.shape}")
-        self._sum += creation.item(reduction.mean(_wide(loss), None, False))
+        self._sum += creation.item(reduction.mean(wide(loss), None, False))
         self._count += 1
 
 
@@ -35,7 +30,7 @@ class _Error(MeanMetric):
                 f"{type(self).__name__}.update: predictions of shape {predicted.shape} do not fit true values of "
                 f"shape {true.shape}"
             )
-        errors = measure(_wide(predicted) - shape.reshape(_wide(true), predicted.shape))
+        errors = measure(wide(predicted) - shape.reshape(wide(true), predicted.shape))
         self._sum += creation.item(reduction.sum(errors, None, False))
         self._count += true.shape[0]
 

@@ -1,0 +1,6 @@
+# Written by scripts/write_stubs.py.
+from collections.abc import Sequence
+from mindspore._native import Tensor
+
+def check(value: tuple[str, str, Tensor | str], /) -> None: ...
+def append(path: str, step: int, values: Sequence[tuple[str, str, Tensor | str]], max_file_size: int | None, /) -> bool: ...

@@ -1,0 +1,105 @@
+"""Metrics that give a map of the last batch, to look into a model."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Sequence
+from typing import Any
+
+from numpy.typing import NDArray
+
+from mindspore._native import arithmetic, creation, layers, reduction, shape
+from mindspore.common.tensor import Tensor
+from mindspore.ops.neural import _settings
+from mindspore.train.metrics.metric import Metric, rearrange_inputs
+
+
+class _Map(Metric):
+    _result: Tensor | None = None
+
+    def clear(self) -> None:
+        self._result = None
+
+    def eval(self) -> NDArray[Any]:
+        self._check_updated(self._result is not None)
+        assert self._result is not None
+        return self._result.asnumpy()
+
+
+class CosineSimilarity(_Map):
+    """The cosine or the "dot" product of each pair of a matrix's rows. `reduction` applies to each row of that."""
+
+    def __init__(self, similarity: str = "cosine", reduction: str = "none", zero_diagonal: bool = True) -> None:
+        for name, value in ("similarity", similarity), ("reduction", reduction):
+            if not isinstance(value, str):
+                raise TypeError(f"CosineSimilarity: '{name}' must be a str, got {value!r}")
+        self.similarity = _settings.choice(self, "similarity", similarity, ("cosine", "dot"))
+        self.reduction = _settings.reduction(self, reduction)
+        self.zero_diagonal = _settings.flag(self, "zero_diagonal", zero_diagonal)
+
+    @rearrange_inputs
+    def update(self, *inputs: Any) -> None:
+        (rows,) = self._tensors(inputs, "a matrix")
+        _settings.check_rank(self, rows, 2)
+        rows = rows * 1.0
+        if self.similarity == "cosine":
+            rows = rows / reduction.vector_norm(rows, 2, 1, True)
+        pairs = layers.dense(rows, rows, None)
+        if self.zero_diagonal:
+            pairs = arithmetic.select(creation.eye(len(rows), len(rows), pairs.dtype) == 1, 0, pairs)
+        self._result = pairs if self.reduction == "none" else getattr(reduction, self.reduction)(pairs, 1, False)
+
+
+class OcclusionSensitivity(_Map):
+    """How far a class's score falls when the part of an image around each element is set to `pad_val`.
+
+    `update` takes the model, a batch of one image, and the class. Along each axis, the part reaches from `margin`
+    before the element to just short of `margin` after. `b_box` lists the first and last element to try along each
+    axis, or -1 for no limit. The model gets `n_batch` images at a time.
+    """
+
+    def __init__(
+        self,
+        pad_val: float = 0.0,
+        margin: int | Sequence[int] = 2,
+        n_batch: int = 128,
+        b_box: Sequence[int] | None = None,
+    ) -> None:
+        self.pad_val = _settings.number(self, "pad_val", pad_val)
+        for width in margin if isinstance(margin, Sequence) else [margin]:
+            _settings.integer(self, "margin", width, 0)
+        self.margin, self.n_batch, self.b_box = margin, _settings.integer(self, "n_batch", n_batch, 1), b_box
+
+    def _ranges(self, sizes: tuple[int, ...]) -> list[range]:
+        box = [-1] * 2 * len(sizes) if self.b_box is None else self.b_box
+        _settings.require(len(box) == 2 * len(sizes), self, "b_box", f"two numbers for each of {len(sizes)} axes", box)
+        limits = zip(box[::2], box[1::2], sizes, strict=True)
+        ranges = [range(size)[max(first, 0) : size if last < 0 else last + 1] for first, last, size in limits]
+        _settings.require(all(ranges), self, "b_box", f"within an image of shape {sizes}", box)
+        return ranges
+
+    @rearrange_inputs
+    def update(self, *inputs: Any) -> None:
+        if len(inputs) != 3:
+            raise ValueError(
+                f"OcclusionSensitivity.update takes a model, an image and a class, got {len(inputs)} inputs"
+            )
+        model, image, label = inputs[0], self._tensor(inputs[1]), self._tensor(inputs[2])
+        if not callable(model):
+            raise TypeError(f"OcclusionSensitivity.update: the model must be a Cell, got {type(model).__name__}")
+        if image.shape[:1] != (1,) or label.size != 1:
+            raise RuntimeError(
+                f"OcclusionSensitivity.update takes one image and one class, got shapes {image.shape} and {label.shape}"
+            )
+        ranges = self._ranges(image.shape[1:])
+        margins = self.margin if isinstance(self.margin, Sequence) else [self.margin] * len(ranges)
+        _settings.require(len(margins) == len(ranges), self, "margin", f"one for each of {len(ranges)} axes", margins)
+        places, scores = itertools.product(*ranges), []
+        while centres := list(itertools.islice(places, self.n_batch)):
+            batch = creation.copy(shape.concat([image] * len(centres), 0))
+            for row, centre in enumerate(centres):
+                part = (slice(max(at - width, 0), at + width) for at, width in zip(centre, margins, strict=True))
+                batch[(row, *part)] = self.pad_val
+            scores.append(model(batch)[:, int(label)])
+        falls = model(image)[:, int(label)] - shape.concat(scores, 0)
+        self._result = shape.squeeze(shape.reshape(falls, [len(axis) for axis in ranges]), None)

@@ -10,6 +10,7 @@ from typing import Any
 from mindspore.boost import AutoBoost
 from mindspore.nn.cell import Cell
 from mindspore.nn.wrap import TrainOneStepWithLossScaleCell, WithEvalCell, WithLossCell
+from mindspore.ops.neural import _settings
 from mindspore.train.amp import build_train_network, check_options
 from mindspore.train.callback._callback import Callback, InternalCallbackParam, RunContext, check_count, mean_loss
 from mindspore.train.callback._monitors import ProgressBar
@@ -121,6 +122,7 @@ class Model:
         initial_epoch: int = 0,
     ) -> None:
         """Trains from epoch `initial_epoch + 1` through `epoch`. Sinking data has no effect on a CPU."""
+        _settings.flag("Model.train", "dataset_sink_mode", dataset_sink_mode)
         self._train("Model.train", epoch, train_dataset, None, (), callbacks, sink_size, initial_epoch)
 
     def fit(
@@ -137,6 +139,8 @@ class Model:
     ) -> None:
         """Like `train`, but evaluates on `valid_dataset` every `valid_frequency` epochs, or after those it lists."""
         check_count("Model.fit", "epoch", epoch, 1)
+        _settings.flag("Model.fit", "dataset_sink_mode", dataset_sink_mode)
+        _settings.flag("Model.fit", "valid_dataset_sink_mode", valid_dataset_sink_mode)
         valid_epochs: Sequence[int]
         if isinstance(valid_frequency, list):
             valid_epochs = valid_frequency
@@ -149,12 +153,14 @@ class Model:
 
     def eval(self, valid_dataset: Any, callbacks: _Callbacks = None, dataset_sink_mode: bool = False) -> dict[str, Any]:
         """The value of each metric over the dataset."""
+        _settings.flag("Model.eval", "dataset_sink_mode", dataset_sink_mode)
         self._check_evaluation("Model.eval", valid_dataset)
         with self._running("Model.eval", callbacks, cur_epoch_num=1, epoch_num=1) as run:
             return self._evaluate(run, valid_dataset)
 
     def predict(self, *predict_data: Any, backend: str | None = None, config: Any = None) -> Any:
         """The network's output, with `training` off."""
+        _settings.require(backend in (None, "lite"), "Model.predict", "backend", "None or 'lite'", backend)
         if backend is not None or config is not None:
             raise NotImplementedError(f"Model.predict: MindSpore Lite is not supported, got backend={backend!r}")
         self._is_set_to_train = False

@@ -57,7 +57,7 @@ class ProximalAdagrad(Optimizer):
 
 
 class FTRL(Optimizer):
-    """Follow the regularised leader, whose `l1` penalty sets weights to exactly zero. Weight decay spares no parameter."""
+    """Follow the regularised leader, whose `l1` penalty zeroes weights. Weight decay spares no parameter."""
 
     def __init__(
         self,

@@ -62,6 +62,11 @@ class CheckpointConfig:
         self.enc_key, self.enc_mode, self.crc_check, self.format = enc_key, enc_mode, crc_check, format
         self.exception_save, self.remove_redundancy = exception_save, remove_redundancy
 
+    def get_checkpoint_policy(self) -> dict[str, Any]:
+        """When to save, what to keep, and the network to save."""
+        names = "save_checkpoint_steps save_checkpoint_seconds keep_checkpoint_max keep_checkpoint_per_n_minutes"
+        return {name: getattr(self, name) for name in (*names.split(), "saved_network")}
+
 
 def _appended(append_info: list[str | dict[str, Any]] | None) -> dict[str, Any]:
     if not isinstance(append_info, list | None):

@@ -34,6 +34,9 @@ def _rows(metric: Metric, inputs: tuple[Any, ...], multilabel: bool = False) -> 
     scores, labels = metric._tensors(inputs, "predictions", "labels")
     sparse = (*scores.shape[:1], *scores.shape[2:])
     allowed = [scores.shape] if multilabel else [scores.shape, sparse, (*sparse[:1], 1, *sparse[1:])]
+    if not multilabel and labels.ndim == scores.ndim > 1 and 1 < labels.shape[1] < scores.shape[1]:
+        # One-hot labels may leave out the last classes.
+        allowed.append((*sparse[:1], labels.shape[1], *sparse[1:]))
     if scores.ndim < 2 or labels.shape not in allowed:
         raise ValueError(f"{call}: predictions of shape {scores.shape} do not fit labels of shape {labels.shape}")
 

@@ -185,7 +185,13 @@ add(
 add(
     "creation",
     *("m.zeros((R, K))", "m.ones_like(x)", "m.full((R, K), 2.0)", "m.arange(R * K)", "m.linspace(0, 1, R * K)"),
-    *("m.eye(R)", "F.one_hot(labels, K)", "ops.tril_indices(R, K)", "ops.hann_window(R * K)", "ops.vander(edges, 8)"),
+    *(
+        "m.eye(R)",
+        "F.one_hot(labels, K)",
+        "ops.tril_indices(R, K)",
+        "ops.hamming_window(R * K)",
+        "ops.vander(edges, 8)",
+    ),
     has_gradient=False,
 )
 add(

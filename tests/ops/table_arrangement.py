@@ -162,7 +162,8 @@ def window_case(name, *parameters):
     spellings = [lambda *a: spelling(*a, *parameters)]
     if operator_class := getattr(ops, f"{name.title()}Window", None):
         spellings.append(lambda length, periodic: operator_class(periodic)(length))
-    return case(f"{name}_window", spellings, reference, samples, dtypes=[ms.float32])
+    dtype = ms.float64 if name in ("hann", "kaiser") else ms.float32
+    return case(f"{name}_window", spellings, reference, samples, dtypes=[dtype])
 
 
 BLOCKS = ([2, 3], [[1, 1], [0, 3]])

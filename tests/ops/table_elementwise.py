@@ -198,7 +198,7 @@ CASES = [
         "sub_alpha",
         [mint.sub, Tensor.sub, ops.subtract],
         lambda a, b, alpha: a - alpha * b,
-        [Call(A, B, alpha=0.5)],
+        [Call(A, B, alpha=0.5), Call(A, np.arange(4, dtype=np.int32), alpha=0.1)],
         errors=scaled_errors("sub"),
     ),
     OpCase(

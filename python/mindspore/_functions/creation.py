@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from mindspore._native import Float32, Int32, TensorBase, arithmetic, arrays, creation
+from mindspore._native import Float32, Float64, Int32, TensorBase, arithmetic, arrays, creation
 
 if TYPE_CHECKING:
     from mindspore._native import Ints, Number, Operand, Tensor, Type
@@ -131,8 +131,8 @@ def hamming_window(
 
 
 def hann_window(window_length: int, periodic: bool = True, *, dtype: Type | None = None) -> Tensor:
-    """The raised cosine window."""
-    return creation.cosine_window(window_length, periodic, (0.5, 0.5), dtype or Float32)
+    """The raised cosine window, by default in float64."""
+    return creation.cosine_window(window_length, periodic, (0.5, 0.5), dtype or Float64)
 
 
 def blackman_window(window_length: int, periodic: bool = True, *, dtype: Type | None = None) -> Tensor:
@@ -148,8 +148,8 @@ def bartlett_window(window_length: int, periodic: bool = True, *, dtype: Type | 
 def kaiser_window(
     window_length: int, periodic: bool = True, beta: float = 12.0, *, dtype: Type | None = None
 ) -> Tensor:
-    """Kaiser's window, which narrows as `beta` grows."""
-    return creation.kaiser_window(window_length, periodic, beta, dtype or Float32)
+    """Kaiser's window, which narrows as `beta` grows; by default in float64."""
+    return creation.kaiser_window(window_length, periodic, beta, dtype or Float64)
 
 
 def move_to(input: Tensor, to: str = "CPU", blocking: bool = True) -> Tensor:

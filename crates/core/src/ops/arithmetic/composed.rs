@@ -25,14 +25,25 @@ pub(crate) fn scaled(x: Operand, factor: Operand) -> Result<Operand> {
     })
 }
 
+/// `alpha * b` in the precision of its sum with `a`, rather than in that of `b`.
+fn scaled_term(a: &Operand, b: Operand, alpha: Operand) -> Result<Operand> {
+    let is_kept = b.scalar().is_some() || matches!(alpha.scalar(), Some(Scalar::Int(1)));
+    let dtype = a.common_dtype(&b)?;
+    scaled(if is_kept { b } else { b.into_dtype(dtype)?.into() }, alpha)
+}
+
 /// `a + alpha * b`.
 pub fn add_scaled(a: impl Into<Operand>, b: impl Into<Operand>, alpha: impl Into<Operand>) -> Result<Tensor> {
-    add(a, named("add", || scaled(b.into(), alpha.into()))?)
+    let a = a.into();
+    let term = named("add", || scaled_term(&a, b.into(), alpha.into()))?;
+    add(a, term)
 }
 
 /// `a - alpha * b`.
 pub fn sub_scaled(a: impl Into<Operand>, b: impl Into<Operand>, alpha: impl Into<Operand>) -> Result<Tensor> {
-    sub(a, named("sub", || scaled(b.into(), alpha.into()))?)
+    let a = a.into();
+    let term = named("sub", || scaled_term(&a, b.into(), alpha.into()))?;
+    sub(a, term)
 }
 
 /// The sum of tensors of one shape.

@@ -160,7 +160,9 @@ CASES = [
             ops.binary_cross_entropy_with_logits,
             F.binary_cross_entropy_with_logits,
             configured(nn.BCEWithLogitsLoss),
-            lambda x, y, reduction, **weights: ops.BCEWithLogitsLoss(reduction)(x, y, **weights),
+            lambda x, y, reduction, weight=None, pos_weight=None: ops.BCEWithLogitsLoss(reduction)(
+                x, y, weight, pos_weight
+            ),
         ],
         lambda x, y, **options: binary(special.log_expit(x), special.log_expit(-x), y, **options),
         [*each_reduction(X, Q), Call(0 * X, Q, weight=P, pos_weight=WEIGHT, reduction="none")],

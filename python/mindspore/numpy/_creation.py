@@ -162,15 +162,21 @@ def triu_indices(n: int, k: int = 0, m: Any = None) -> tuple[Tensor, ...]:
     return _shape.unstack(diagonals.triu_indices(n, n if m is None else m, k, Int32), 0)
 
 
+def _matrix_shape(call: str, arr: Any) -> tuple[int, ...]:
+    if len(sizes := asarray(arr).shape) != 2:
+        raise ValueError(f"{call}: 'arr' must have 2 axes, got shape {sizes}")
+    return sizes
+
+
 def tril_indices_from(arr: Any, k: int = 0) -> tuple[Tensor, ...]:
     """`tril_indices` for the shape of a matrix."""
-    rows, columns = asarray(arr).shape
+    rows, columns = _matrix_shape("tril_indices_from", arr)
     return tril_indices(rows, k, columns)
 
 
 def triu_indices_from(arr: Any, k: int = 0) -> tuple[Tensor, ...]:
     """`triu_indices` for the shape of a matrix."""
-    rows, columns = asarray(arr).shape
+    rows, columns = _matrix_shape("triu_indices_from", arr)
     return triu_indices(rows, k, columns)
 
 

@@ -7,9 +7,10 @@ from mindspore.common.dtype import float32
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
 from mindspore.mint.nn import functional
+from mindspore.mint.nn._keywords import TakesInput
 from mindspore.nn.cell import Cell
 from mindspore.nn.layer import activation
-from mindspore.nn.layer.activation import LogSigmoid, Mish, ReLU, Sigmoid, Tanh
+from mindspore.nn.layer.activation import ReLU
 from mindspore.ops.neural import _settings
 
 __all__ = [
@@ -19,7 +20,23 @@ __all__ = [
 ]  # fmt: skip
 
 
-class SELU(activation.SeLU):
+class LogSigmoid(TakesInput, activation.LogSigmoid):
+    """See `nn.LogSigmoid`."""
+
+
+class Mish(TakesInput, activation.Mish):
+    """See `nn.Mish`."""
+
+
+class Sigmoid(TakesInput, activation.Sigmoid):
+    """See `nn.Sigmoid`."""
+
+
+class Tanh(TakesInput, activation.Tanh):
+    """See `nn.Tanh`."""
+
+
+class SELU(TakesInput, activation.SeLU):
     """The self-normalising form of ELU."""
 
 
@@ -55,8 +72,8 @@ class ReLU6(_InPlace):
 class SiLU(_InPlace):
     """`x * sigmoid(x)`."""
 
-    def construct(self, input: Tensor) -> Tensor:
-        return functional.silu(input, self.inplace)
+    def construct(self, x: Tensor) -> Tensor:
+        return functional.silu(x, self.inplace)
 
 
 class ELU(_InPlace):
@@ -132,8 +149,8 @@ class Softmax(_AlongAxis):
 class LogSoftmax(_AlongAxis):
     """The cell for `functional.log_softmax`."""
 
-    def construct(self, input: Tensor) -> Tensor:
-        return functional.log_softmax(input, self.dim)
+    def construct(self, x: Tensor) -> Tensor:
+        return functional.log_softmax(x, self.dim)
 
 
 class PReLU(Cell):

@@ -36,8 +36,8 @@ class Linear(Cell):
         self.weight = Parameter(_weight(weight_init, sizes, dtype or float32), "weight")
         self.bias = Parameter(_bias(bias_init, sizes, dtype or float32), "bias") if bias else None
 
-    def construct(self, input: Tensor) -> Tensor:
-        return layers.dense(input, self.weight, self.bias)
+    def construct(self, x: Tensor) -> Tensor:
+        return layers.dense(x, self.weight, self.bias)
 
     def extend_repr(self) -> str:
         return f"input_features={self.in_features}, output_features={self.out_features}, has_bias={self.has_bias}"

@@ -4,22 +4,31 @@ from __future__ import annotations
 
 from mindspore.common.tensor import Tensor
 from mindspore.mint.nn import functional
+from mindspore.mint.nn._keywords import TakesInputAndTarget
 from mindspore.nn.loss import loss
-from mindspore.nn.loss.loss import (
-    BCELoss,
-    CosineEmbeddingLoss,
-    CrossEntropyLoss,
-    L1Loss,
-    MSELoss,
-    NLLLoss,
-    SoftMarginLoss,
-)
+from mindspore.nn.loss.loss import CosineEmbeddingLoss, L1Loss, SoftMarginLoss
 from mindspore.ops.neural import _settings
 
 __all__ = [
     "BCELoss", "BCEWithLogitsLoss", "CosineEmbeddingLoss", "CrossEntropyLoss", "KLDivLoss", "L1Loss", "MSELoss",
     "NLLLoss", "SmoothL1Loss", "SoftMarginLoss",
 ]  # fmt: skip
+
+
+class BCELoss(TakesInputAndTarget, loss.BCELoss):
+    """See `nn.BCELoss`."""
+
+
+class CrossEntropyLoss(TakesInputAndTarget, loss.CrossEntropyLoss):
+    """See `nn.CrossEntropyLoss`."""
+
+
+class MSELoss(TakesInputAndTarget, loss.MSELoss):
+    """See `nn.MSELoss`."""
+
+
+class NLLLoss(TakesInputAndTarget, loss.NLLLoss):
+    """See `nn.NLLLoss`."""
 
 
 class BCEWithLogitsLoss(loss.BCEWithLogitsLoss):
@@ -29,7 +38,7 @@ class BCEWithLogitsLoss(loss.BCEWithLogitsLoss):
         super().__init__(reduction, weight, pos_weight)
 
 
-class SmoothL1Loss(loss.SmoothL1Loss):
+class SmoothL1Loss(TakesInputAndTarget, loss.SmoothL1Loss):
     """The squared error over `2 * beta` up to `beta`, and growing like the absolute error beyond."""
 
     def __init__(self, reduction: str = "mean", beta: float = 1.0) -> None:

@@ -7,23 +7,11 @@ from typing import Any
 from mindspore._native import neural
 from mindspore.common.tensor import Tensor
 from mindspore.mint.nn import functional
+from mindspore.mint.nn._keywords import TakesInput
 from mindspore.nn.cell import Cell
-from mindspore.nn.layer import pooling, spatial
+from mindspore.nn.layer import padding, pooling, spatial
 from mindspore.nn.layer.basic import Flatten
-from mindspore.nn.layer.padding import (
-    ConstantPad1d,
-    ConstantPad2d,
-    ConstantPad3d,
-    ReflectionPad1d,
-    ReflectionPad2d,
-    ReflectionPad3d,
-    ReplicationPad1d,
-    ReplicationPad2d,
-    ReplicationPad3d,
-    ZeroPad2d,
-    _Pad,
-)
-from mindspore.nn.layer.pooling import AdaptiveAvgPool2d, AdaptiveAvgPool3d, AdaptiveMaxPool2d, MaxUnpool2d
+from mindspore.nn.layer.pooling import AdaptiveAvgPool2d, AdaptiveAvgPool3d, AdaptiveMaxPool2d
 from mindspore.nn.layer.spatial import PixelShuffle
 from mindspore.ops.neural import _settings
 from mindspore.ops.neural._settings import Sizes
@@ -80,7 +68,7 @@ class AvgPool1d(pooling.AvgPool1d):
         super().__init__(kernel_size, stride, "pad", padding, ceil_mode, count_include_pad)
 
 
-class AvgPool2d(pooling.AvgPool2d):
+class AvgPool2d(TakesInput, pooling.AvgPool2d):
     """The mean of each window of an image. Windows abut by default."""
 
     def __init__(
@@ -96,7 +84,7 @@ class AvgPool2d(pooling.AvgPool2d):
         super().__init__(kernel_size, stride, "pad", padding, ceil_mode, count_include_pad, divisor_override)
 
 
-class AvgPool3d(pooling.AvgPool3d):
+class AvgPool3d(TakesInput, pooling.AvgPool3d):
     """The mean of each window of a volume. Windows abut by default."""
 
     def __init__(
@@ -122,6 +110,13 @@ class AdaptiveMaxPool1d(Cell):
 
     def construct(self, input: Tensor) -> Any:
         return functional.adaptive_max_pool1d(input, self.output_size, self.return_indices)
+
+
+class MaxUnpool2d(pooling.MaxUnpool2d):
+    """See `nn.MaxUnpool2d`."""
+
+    def construct(self, input: Tensor, indices: Tensor, output_size: Any = None) -> Tensor:
+        return super().construct(input, indices, output_size)
 
 
 class Upsample(spatial.Upsample):
@@ -172,13 +167,53 @@ class Fold(Cell):
         return functional.fold(input, self.output_size, self.kernel_size, self.dilation, self.padding, self.stride)
 
 
-class ZeroPad1d(_Pad):
+class ConstantPad1d(TakesInput, padding.ConstantPad1d):
+    """See `nn.ConstantPad1d`."""
+
+
+class ConstantPad2d(TakesInput, padding.ConstantPad2d):
+    """See `nn.ConstantPad2d`."""
+
+
+class ConstantPad3d(TakesInput, padding.ConstantPad3d):
+    """See `nn.ConstantPad3d`."""
+
+
+class ReflectionPad1d(TakesInput, padding.ReflectionPad1d):
+    """See `nn.ReflectionPad1d`."""
+
+
+class ReflectionPad2d(TakesInput, padding.ReflectionPad2d):
+    """See `nn.ReflectionPad2d`."""
+
+
+class ReflectionPad3d(TakesInput, padding.ReflectionPad3d):
+    """See `nn.ReflectionPad3d`."""
+
+
+class ReplicationPad1d(TakesInput, padding.ReplicationPad1d):
+    """See `nn.ReplicationPad1d`."""
+
+
+class ReplicationPad2d(TakesInput, padding.ReplicationPad2d):
+    """See `nn.ReplicationPad2d`."""
+
+
+class ReplicationPad3d(TakesInput, padding.ReplicationPad3d):
+    """See `nn.ReplicationPad3d`."""
+
+
+class ZeroPad2d(TakesInput, padding.ZeroPad2d):
+    """See `nn.ZeroPad2d`."""
+
+
+class ZeroPad1d(TakesInput, padding._Pad):
     """Pads the last axis with zeros."""
 
     _axes = 1
 
 
-class ZeroPad3d(_Pad):
+class ZeroPad3d(TakesInput, padding._Pad):
     """Pads the last three axes with zeros."""
 
     _axes = 3

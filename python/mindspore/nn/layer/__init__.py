@@ -4,6 +4,7 @@ from mindspore.nn.layer.activation import *
 from mindspore.nn.layer.basic import *
 from mindspore.nn.layer.conv import *
 from mindspore.nn.layer.embedding import *
+from mindspore.nn.layer.math import *
 from mindspore.nn.layer.measures import *
 from mindspore.nn.layer.normalization import *
 from mindspore.nn.layer.padding import *

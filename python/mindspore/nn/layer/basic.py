@@ -180,11 +180,11 @@ class Unflatten(Cell):
         self.axis = _settings.integer(self, "axis", axis)
         self.unflattened_size = tuple(_settings.integer(self, "unflattened_size", size) for size in unflattened_size)
 
-    def construct(self, input: Tensor) -> Tensor:
-        sizes = input.shape
+    def construct(self, input_x: Tensor) -> Tensor:
+        sizes = input_x.shape
         _settings.require(-len(sizes) <= self.axis < len(sizes), self, "axis", f"an axis of shape {sizes}", self.axis)
         axis = self.axis % len(sizes)
-        return input.reshape(*sizes[:axis], *self.unflattened_size, *sizes[axis + 1 :])
+        return input_x.reshape(*sizes[:axis], *self.unflattened_size, *sizes[axis + 1 :])
 
 
 class Identity(Cell):

@@ -250,5 +250,5 @@ class LRN(Cell):
         super().__init__()
         self._operator = _LRN(depth_radius, bias, alpha, beta, norm_region)
 
-    def construct(self, x: Tensor) -> Tensor:
-        return self._operator(x)
+    def construct(self, input_x: Tensor) -> Tensor:
+        return self._operator(input_x)

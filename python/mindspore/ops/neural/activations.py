@@ -195,8 +195,8 @@ class Softmax(Primitive):
 class PReLU(Primitive):
     """The operator for `prelu`."""
 
-    def __call__(self, x: Tensor, weight: Tensor) -> Tensor:
-        return neural.prelu(x, weight)
+    def __call__(self, input: Tensor, weight: Tensor) -> Tensor:
+        return neural.prelu(input, weight)
 
 
 class ReLU(Primitive):
@@ -230,8 +230,8 @@ class CeLU(Primitive):
         self.alpha = _settings.number(self, "alpha", alpha)
         _settings.require(alpha != 0, self, "alpha", "other than zero", alpha)
 
-    def __call__(self, input_x: Tensor) -> Tensor:
-        return neural.celu(input_x, self.alpha)
+    def __call__(self, x: Tensor) -> Tensor:
+        return neural.celu(x, self.alpha)
 
 
 class SeLU(Primitive):
@@ -244,8 +244,8 @@ class SeLU(Primitive):
 class GeLU(Primitive):
     """The operator for the tanh form of `gelu`."""
 
-    def __call__(self, x: Tensor) -> Tensor:
-        return arithmetic.gelu_tanh(x)
+    def __call__(self, input: Tensor) -> Tensor:
+        return arithmetic.gelu_tanh(input)
 
 
 class FastGeLU(Primitive):
@@ -258,15 +258,15 @@ class FastGeLU(Primitive):
 class Sigmoid(Primitive):
     """The operator for `sigmoid`."""
 
-    def __call__(self, input_x: Tensor) -> Tensor:
-        return arithmetic.sigmoid(input_x)
+    def __call__(self, input: Tensor) -> Tensor:
+        return arithmetic.sigmoid(input)
 
 
 class Tanh(Primitive):
     """The operator for `tanh`."""
 
-    def __call__(self, input_x: Tensor) -> Tensor:
-        return arithmetic.tanh(input_x)
+    def __call__(self, input: Tensor) -> Tensor:
+        return arithmetic.tanh(input)
 
 
 class SiLU(Primitive):

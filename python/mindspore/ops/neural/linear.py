@@ -114,8 +114,8 @@ def embedding(
 class Dense(Primitive):
     """The operator for `dense`."""
 
-    def __call__(self, x: Tensor, w: Tensor, b: Tensor | None = None) -> Tensor:
-        return layers.dense(x, w, b)
+    def __call__(self, input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+        return layers.dense(input, weight, bias)
 
 
 class BiasAdd(Primitive):

@@ -164,8 +164,8 @@ class SmoothL1Loss(Primitive):
     def __init__(self, beta: float = 1.0, reduction: str = "none") -> None:
         self.beta, self.reduction = _settings.number(self, "beta", beta, 0), _settings.reduction(self, reduction)
 
-    def __call__(self, logits: Tensor, labels: Tensor) -> Tensor:
-        return native.smooth_l1_loss(logits, labels, self.beta, self.reduction)
+    def __call__(self, prediction: Tensor, target: Tensor) -> Tensor:
+        return native.smooth_l1_loss(prediction, target, self.beta, self.reduction)
 
 
 class BinaryCrossEntropy(Primitive):
@@ -174,8 +174,8 @@ class BinaryCrossEntropy(Primitive):
     def __init__(self, reduction: str = "mean") -> None:
         self.reduction = _settings.reduction(self, reduction)
 
-    def __call__(self, logits: Tensor, labels: Tensor, weight: Tensor | None = None) -> Tensor:
-        return native.binary_cross_entropy(logits, labels, weight, self.reduction)
+    def __call__(self, input: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor:
+        return native.binary_cross_entropy(input, target, weight, self.reduction)
 
 
 class BCEWithLogitsLoss(Primitive):
@@ -185,9 +185,9 @@ class BCEWithLogitsLoss(Primitive):
         self.reduction = _settings.reduction(self, reduction)
 
     def __call__(
-        self, input: Tensor, target: Tensor, weight: Tensor | None = None, pos_weight: Tensor | None = None
+        self, input: Tensor, target: Tensor, weight: Tensor | None = None, posWeight: Tensor | None = None
     ) -> Tensor:
-        return native.binary_cross_entropy_with_logits(input, target, weight, pos_weight, self.reduction)
+        return native.binary_cross_entropy_with_logits(input, target, weight, posWeight, self.reduction)
 
 
 class KLDivLoss(Primitive):

@@ -79,8 +79,8 @@ class _Reduced(Primitive):
 class SoftMarginLoss(_Reduced):
     """The operator for `soft_margin_loss`."""
 
-    def __call__(self, logits: Tensor, labels: Tensor) -> Tensor:
-        return native.soft_margin_loss(logits, labels, self.reduction)
+    def __call__(self, input: Tensor, target: Tensor) -> Tensor:
+        return native.soft_margin_loss(input, target, self.reduction)
 
 
 class MultilabelMarginLoss(_Reduced):
@@ -97,8 +97,8 @@ class MultiMarginLoss(_Reduced):
         super().__init__(reduction)
         self.p, self.margin = _settings.integer(self, "p", p), _settings.number(self, "margin", margin)
 
-    def __call__(self, inputs: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor:
-        return native.multi_margin_loss(inputs, target, self.p, self.margin, weight, self.reduction)
+    def __call__(self, x: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor:
+        return native.multi_margin_loss(x, target, self.p, self.margin, weight, self.reduction)
 
 
 class TripletMarginLoss(_Reduced):

@@ -140,8 +140,8 @@ class ResizeBilinearV2(_Resize):
 
     _kind = "bilinear"
 
-    def __call__(self, x: Tensor, size: Sequence[int] | Tensor) -> Tensor:
-        return self._resized(x, size)
+    def __call__(self, image: Tensor, size: Sequence[int] | Tensor) -> Tensor:
+        return self._resized(image, size)
 
 
 class ResizeBicubic(_Resize):
@@ -149,8 +149,8 @@ class ResizeBicubic(_Resize):
 
     _kind = "bicubic"
 
-    def __call__(self, images: Tensor, size: Sequence[int] | Tensor) -> Tensor:
-        return self._resized(images, size)
+    def __call__(self, image: Tensor, size: Sequence[int] | Tensor) -> Tensor:
+        return self._resized(image, size)
 
 
 class UpsampleNearest3D(Primitive):

@@ -554,7 +554,8 @@ class FillV2(Primitive):
 class Identity(Primitive):
     """See `ops.identity`."""
 
-    __call__ = staticmethod(creation.identity)
+    def __call__(self, input_x: Tensor) -> Tensor:
+        return creation.identity(input_x)
 
 
 class LinSpace(Primitive):

@@ -142,13 +142,13 @@ class Sort(Primitive):
 
 
 class TopK(Primitive):
-    """The `k` greatest elements along the last axis and their positions, always in order."""
+    """The `k` greatest elements along the last axis and their positions; with `sorted`, in order."""
 
     def __init__(self, sorted: bool = True) -> None:
         self.sorted = typed(self, "sorted", sorted, bool)
 
     def __call__(self, input_x: Tensor, k: int) -> tuple[Tensor, Tensor]:
-        return sorting.topk(input_x, k, -1, True)
+        return (sorting.topk if self.sorted else sorting.topk_in_any_order)(input_x, k, -1, True)
 
 
 class Unique(Primitive):

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::memory::Buffer;
+use crate::threads::{self, Shared};
 use crate::{DType, Element, Layout, OutOfMemory, Result, Scalar, copy, with_element};
 
 const INLINE_BYTES: usize = 32;
@@ -93,8 +94,15 @@ impl Array {
     /// A row-major array of zeros.
     pub fn zeros(dtype: DType, shape: &[usize]) -> Result<Array> {
         let array = Array::empty(dtype, shape)?;
-        // SAFETY: the memory is new and `bytes` long, and zero bits are a value of every dtype.
-        unsafe { array.storage.ptr().write_bytes(0, array.storage.bytes) };
+        const LINE: usize = 64;
+        let (start, bytes) = (Shared(array.storage.ptr()), array.storage.bytes);
+        // Each thread is left with the part in its cache that the next kernel will give it.
+        threads::for_ranges(bytes.div_ceil(LINE), 4, &|lines| {
+            let first = lines.start * LINE;
+            // SAFETY: the memory is new and `bytes` long, the ranges are disjoint, and zero bits are a value of
+            // every dtype.
+            unsafe { start.at(first).write_bytes(0, bytes.min(lines.end * LINE) - first) };
+        });
         Ok(array)
     }
 

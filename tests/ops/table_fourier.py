@@ -124,6 +124,8 @@ CASES = [
         stft,
         [
             Call(randn(2, 30), 8),
+            Call(randn(23), 4, 7),
+            Call(randn(9), 8, 99, 8, None, False),
             Call(randn(31), 9, 4, 6, randn(6), True, "CONSTANT", True),
             Call(randn(2, 30), 8, 3, 8, randn(8), False, "REFLECT", False, False),
         ],

@@ -86,7 +86,7 @@ def test_degenerate_matrices(dtype, kind):
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
-@pytest.mark.parametrize("n", [2, 5, 33, 150])
+@pytest.mark.parametrize("n", [2, 5, 12, 13, 33, 150])
 def test_large_systems(dtype, n):
     a, b = draw(dtype, n, n) / 4 + (n**0.5 * np.eye(n)[::-1]).astype(dtype), draw(dtype, n, 70)
     assert_close(*run(ops.cholesky, definite(a)), np.linalg.cholesky(definite(a)))
@@ -95,6 +95,11 @@ def test_large_systems(dtype, n):
     assert_close(*run(ops.inverse, a), np.linalg.inv(a))
     assert_close(*run(ops.matrix_exp, a / 4), scipy.linalg.expm(a / 4))
     assert_close(run(ops.slogdet, a)[1], np.linalg.slogdet(a)[1])
+
+
+def test_vectors_are_orthogonal_where_squares_underflow():
+    for vectors in run(ops.svd, DEGENERATE["vanishing"]((300, 300)).astype(np.float32))[1:]:
+        assert_orthonormal(vectors)
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])

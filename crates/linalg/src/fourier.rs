@@ -18,7 +18,11 @@ pub enum Transform {
     Inverse,
     /// From `len` real numbers to the first `len / 2 + 1` terms of their spectrum.
     FromReal,
-    /// The way back. It ignores the imaginary parts that such a spectrum cannot have.
+    /// `Forward` or `Inverse`, of real numbers.
+    WholeOfReal {
+        inverse: bool,
+    },
+    /// The way back from `FromReal`. It ignores the imaginary parts that such a spectrum cannot have.
     ToReal,
 }
 
@@ -30,7 +34,8 @@ pub trait Plan: Send + Sync {
 
 enum Planned<T> {
     Complex(Arc<dyn Fft<T>>),
-    FromReal(Arc<dyn RealToComplex<T>>),
+    /// With the number of terms to give, and whether to conjugate them.
+    FromReal(Arc<dyn RealToComplex<T>>, usize, bool),
     ToReal(Arc<dyn ComplexToReal<T>>),
 }
 
@@ -38,7 +43,10 @@ fn planned<T: FftNum + Pod>(transform: Transform, len: usize) -> Arc<dyn Plan> {
     Arc::new(match transform {
         Transform::Forward => Planned::<T>::Complex(FftPlanner::new().plan_fft_forward(len)),
         Transform::Inverse => Planned::Complex(FftPlanner::new().plan_fft_inverse(len)),
-        Transform::FromReal => Planned::FromReal(RealFftPlanner::new().plan_fft_forward(len)),
+        Transform::FromReal => Planned::FromReal(RealFftPlanner::new().plan_fft_forward(len), len / 2 + 1, false),
+        Transform::WholeOfReal { inverse } => {
+            Planned::FromReal(RealFftPlanner::new().plan_fft_forward(len), len, inverse)
+        }
         Transform::ToReal => Planned::ToReal(RealFftPlanner::new().plan_fft_inverse(len)),
     })
 }
@@ -83,12 +91,17 @@ impl<T: FftNum + Pod> Plan for Planned<T> {
                     finish(bytemuck::cast_slice_mut(to));
                 }
             }
-            Planned::FromReal(fft) => {
+            Planned::FromReal(fft, terms, conjugates) => {
                 let (mut row, mut scratch) = (fft.make_input_vec(), fft.make_scratch_vec());
-                for (from, to) in read(input).chunks(fft.len()).zip(write(output).chunks_mut(fft.complex_len())) {
+                for (from, to) in read(input).chunks(fft.len()).zip(write::<Complex<T>>(output).chunks_mut(*terms)) {
+                    let (half, mirrored) = to.split_at_mut(fft.complex_len());
                     row.copy_from_slice(from);
-                    fft.process_with_scratch(&mut row, to, &mut scratch).expect(FITS);
-                    finish(bytemuck::cast_slice_mut(to));
+                    fft.process_with_scratch(&mut row, half, &mut scratch).expect(FITS);
+                    finish(bytemuck::cast_slice_mut(half));
+                    if *conjugates {
+                        half.iter_mut().for_each(|term| *term = term.conj());
+                    }
+                    mirrored.iter_mut().rev().zip(&half[1..]).for_each(|(term, twin)| *term = twin.conj());
                 }
             }
             Planned::ToReal(fft) => {

@@ -8,14 +8,23 @@ use num_complex::Complex64;
 
 use crate::matrix::{Number, transpose};
 use crate::triangular::substitute;
-use crate::{Job, Threads, Triangle};
+use crate::{Job, Threads, Triangle, small};
 
 /// How many reflections are applied together, as matrix products.
 const BLOCK: usize = 32;
 
+pub(crate) fn length<T: Number>(x: &[T]) -> f64 {
+    let squares = (x.len() <= small::SIDE).then(|| x.iter().map(|x| x.wide().norm_sqr()).sum::<f64>());
+    match squares {
+        Some(squares) if (f64::TINY..f64::MAX).contains(&squares) => squares.sqrt(),
+        _ if x.is_empty() => 0.0,
+        _ => ColRef::from_slice(x).norm_l2().into(),
+    }
+}
+
 /// Replaces `x` with its reflection's only element, followed by the reflector after its leading one. Gives the scale.
 pub(crate) fn make_reflector<T: Number>(x: &mut [T]) -> T {
-    let (head, tail) = (x[0].wide(), ColRef::from_slice(&x[1..]).norm_l2().into());
+    let (head, tail) = (x[0].wide(), length(&x[1..]));
     if tail == 0.0 && head.im == 0.0 {
         return T::from_real(0.0);
     }
@@ -38,6 +47,9 @@ pub(crate) fn reflect_once<T: Number>(reflector: &[T], scale: T, b: MatMut<T>, o
     let (columns, one) = (b.ncols(), T::from_real(1.0));
     if columns == 0 || scale == T::from_real(0.0) {
         return;
+    }
+    if b.nrows() * columns <= small::SIDE * small::SIDE {
+        return small::reflect(reflector, scale, b);
     }
     let (reflector, overlaps) =
         (MatRef::from_column_major_slice(reflector, reflector.len(), 1), &mut overlaps[..columns]);
@@ -76,6 +88,9 @@ impl<T: Number> Reflections<'_, T> {
         let scale = |i: usize, conjugate: bool| {
             if conjugate { self.scales[first + i].conjugate() } else { self.scales[first + i] }
         };
+        if b.ncols() == 0 {
+            return;
+        }
         if b.ncols() <= BLOCK {
             let mut overlaps = [one; BLOCK];
             for step in 0..count {

@@ -10,6 +10,7 @@ mod householder;
 mod inverse_iteration;
 mod lu;
 mod matrix;
+mod small;
 mod spectral;
 mod triangular;
 
@@ -49,6 +50,8 @@ pub enum Routine {
     Cholesky,
     /// `a, b` to `x`.
     SolveTriangular(Triangle),
+    /// The upper triangle of `a` to an estimate of its condition number.
+    Condition,
     /// `diagonals, b` to `x`. The three rows are the diagonals, the highest first, each padded at its outer end.
     SolveTridiagonal,
     /// `a` to `lu, pivots`.
@@ -99,8 +102,29 @@ pub enum Failure {
 
 type Outcome = Result<(), Failure>;
 
-/// Runs `routine` on one matrix. The outputs hold zeros at first, and the first is not empty.
-pub fn run(routine: Routine, job: &Job, inputs: &[&[u8]], outputs: &mut [&mut [u8]]) -> Outcome {
+/// Runs `routine` on each of `count` matrices, and tells which one fails. The outputs hold zeros at first, and the
+/// first is not empty.
+pub fn run(
+    routine: Routine,
+    job: &Job,
+    count: usize,
+    inputs: &[&[u8]],
+    outputs: &mut [&mut [u8]],
+) -> Result<(), (usize, Failure)> {
+    let inputs: [_; 3] = std::array::from_fn(|i| inputs.get(i).map_or((&[][..], 0), |all| (all, all.len() / count)));
+    let sizes: [_; 2] = std::array::from_fn(|i| outputs.get(i).map_or(0, |all| all.len() / count));
+    for item in 0..count {
+        let given = inputs.map(|(all, size)| &all[item * size..][..size]);
+        let mut results: [&mut [u8]; 2] = Default::default();
+        for ((result, all), size) in results.iter_mut().zip(&mut *outputs).zip(sizes) {
+            *result = &mut all[item * size..][..size];
+        }
+        run_one(routine, job, &given, &mut results).map_err(|failure| (item, failure))?;
+    }
+    Ok(())
+}
+
+fn run_one(routine: Routine, job: &Job, inputs: &[&[u8]], outputs: &mut [&mut [u8]]) -> Outcome {
     match job.kind {
         Kind::F32 => match run_as::<f32>(routine, job, inputs, outputs) {
             Err(Failure::NoConvergence) => run_widened(routine, job, read(inputs[0]), write(outputs[0])),
@@ -125,6 +149,7 @@ fn run_as<T: Number>(routine: Routine, job: &Job, inputs: &[&[u8]], outputs: &mu
     match routine {
         Routine::Cholesky => return triangular::cholesky(job, a, write(out)),
         Routine::SolveTriangular(triangle) => triangular::solve(job, triangle, a, read(inputs[1]), write(out)),
+        Routine::Condition => write(out)[0] = T::from_real(triangular::condition(job, a)),
         Routine::SolveTridiagonal => return lu::solve_tridiagonal(job, a, read(inputs[1]), write(out)),
         Routine::Lu => lu::factor(job, a, write(out), write(further[0])),
         Routine::SolveLu { strict: true, .. } if lu::is_singular(job, a) => return Err(Failure::Singular),

@@ -10,7 +10,7 @@ use num_complex::Complex64;
 
 use crate::matrix::Number;
 use crate::triangular::{substitute, substitute_each};
-use crate::{Failure, Job, Outcome, Triangle};
+use crate::{Failure, Job, Outcome, Triangle, small};
 
 const LOWER: Triangle = Triangle { lower: true, unit: true, adjoint: false };
 const UPPER: Triangle = Triangle { lower: false, unit: false, adjoint: false };
@@ -18,14 +18,27 @@ const UPPER: Triangle = Triangle { lower: false, unit: false, adjoint: false };
 const PANEL: usize = 8;
 
 /// Exchanges a row with itself or a later one.
-fn exchange<T>(a: &mut [T], width: usize, row: usize, later: usize) {
+pub(crate) fn exchange<T>(a: &mut [T], width: usize, row: usize, later: usize) {
     if later != row {
         let (head, tail) = a.split_at_mut(later * width);
         head[row * width..][..width].swap_with_slice(&mut tail[..width]);
     }
 }
 
-fn subtract_multiple<T: Number>(target: &mut [T], source: &[T], factor: T) {
+/// The position of the first of the greatest values.
+#[inline]
+pub(crate) fn greatest<T: Number>(values: impl Iterator<Item = T>) -> usize {
+    let (mut place, mut greatest) = (0, 0.0);
+    for (i, value) in values.enumerate() {
+        if value.magnitude() > greatest {
+            (place, greatest) = (i, value.magnitude());
+        }
+    }
+    place
+}
+
+#[inline]
+pub(crate) fn subtract_multiple<T: Number>(target: &mut [T], source: &[T], factor: T) {
     target.iter_mut().zip(source).for_each(|(target, &source)| *target -= source * factor);
 }
 
@@ -55,12 +68,7 @@ impl<T: Number> Elimination<'_, T> {
             row[columns.clone()].iter().enumerate().for_each(|(j, &value)| panel[j * height + i] = value);
         }
         for step in 0..columns.len() {
-            let (mut pivot, mut greatest) = (step, 0.0);
-            for (row, value) in panel[step * height..][..height].iter().enumerate().skip(step) {
-                if value.magnitude() > greatest {
-                    (pivot, greatest) = (row, value.magnitude());
-                }
-            }
+            let pivot = step + greatest(panel[step * height..][step..height].iter().copied());
             self.pivots[first + step] = (first + pivot) as i32;
             exchange(self.a, width, first + step, first + pivot);
             panel.chunks_exact_mut(height).for_each(|column| column.swap(step, pivot));
@@ -94,6 +102,9 @@ impl<T: Number> Elimination<'_, T> {
 
 pub(crate) fn factor<T: Number>(job: &Job, a: &[T], lu: &mut [T], pivots: &mut [i32]) {
     lu.copy_from_slice(a);
+    if job.rows.max(job.columns) <= small::SIDE {
+        return small::lu(lu, job.columns, pivots);
+    }
     let steps = pivots.len();
     let panel = vec![T::from_real(0.0); job.rows * PANEL.min(steps)];
     let mut elimination = Elimination { job, a: lu, pivots, panel };

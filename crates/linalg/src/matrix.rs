@@ -31,7 +31,7 @@ pub(crate) trait Number:
     }
 
     fn conjugate(self) -> Self {
-        Self::narrow(self.wide().conj())
+        if Self::IS_REAL { self } else { Self::narrow(self.wide().conj()) }
     }
 
     /// A cheap stand-in for the modulus.
@@ -73,6 +73,9 @@ impl Number for Complex64 {
     }
 
     fn divide(values: &mut [Self], divisor: Self) {
+        if divisor.im == 0.0 {
+            return values.iter_mut().for_each(|value| *value /= divisor.re);
+        }
         let modulus = divisor.norm();
         let turn = divisor.conj() / modulus;
         values.iter_mut().for_each(|value| *value = *value * turn / modulus);

@@ -74,6 +74,11 @@ pub(crate) fn svd<T: Number>(job: &Job, vectors: Vectors, a: &[T], out: &mut [T]
             Reflections { columns: &tall, rows: long, scales: &scales, threads: job.threads }.apply(false, left);
         }
     }
+    // Where the squares of the values underflow, faer's vectors lose their orthogonality.
+    let underflows = |value: &T| (f64::from(f32::MIN_POSITIVE).sqrt() > value.magnitude()) && value.magnitude() > 0.0;
+    if size_of::<T>() == size_of::<f32>() && vectors != Vectors::None && s.iter().any(underflows) {
+        return Err(Failure::NoConvergence);
+    }
     rescale(s, power);
     // A pair of vectors has either sign. A rule makes it the same for every size and instruction set.
     for (u, v) in u.chunks_mut(job.rows.max(1)).zip(v.chunks_mut(job.columns.max(1))) {

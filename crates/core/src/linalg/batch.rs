@@ -73,22 +73,15 @@ pub(super) fn each_matrix(call: &'static str, routine: Routine, inputs: Inputs, 
     let job = Job { kind, rows, columns, threads: Threads { count: threads::count(), for_each: threads::for_each } };
     let sources: SmallVec<[_; 3]> =
         inputs.iter().map(|input| (input.as_bytes(), input.as_bytes().len() / len)).collect();
-    let sizes: SmallVec<[_; 2]> = outputs.iter().map(|meta| meta.size() / len * meta.dtype.size()).collect();
-    let iterates = matches!(routine, Routine::Svd(_) | Routine::Eigh { .. } | Routine::Eig { .. });
-    let cost = (256 + (rows * columns).saturating_mul(4 + rows.min(columns) / 8)).saturating_mul(if iterates {
-        16
-    } else {
-        1
-    });
+    let sweeps = if matches!(routine, Routine::Svd(_) | Routine::Eigh { .. } | Routine::Eig { .. }) { 16 } else { 1 };
+    let cost = (256 + (rows * columns).saturating_mul(4 + rows.min(columns) / 8)).saturating_mul(sweeps);
     filled(outputs, Vec::new(), &|parts| {
         in_parallel(len, cost, parts, &|items, mut parts| {
-            for item in items {
-                let given: SmallVec<[_; 3]> =
-                    sources.iter().map(|&(bytes, size)| &bytes[item * size..][..size]).collect();
-                rustspore_linalg::run(routine, &job, &given, &mut take_items(&mut parts, &sizes, 1))
-                    .map_err(|failure| explained(failure, (!batch.is_empty()).then_some(item)).in_call(call))?;
-            }
-            Ok(())
+            let given: SmallVec<[_; 3]> =
+                sources.iter().map(|&(bytes, size)| &bytes[items.start * size..items.end * size]).collect();
+            rustspore_linalg::run(routine, &job, items.len(), &given, &mut parts).map_err(|(item, failure)| {
+                explained(failure, (!batch.is_empty()).then_some(items.start + item)).in_call(call)
+            })
         })
     })
 }

@@ -8,6 +8,7 @@ use super::matrices::{
     Factor, adjoint_times, diagonal_mask, mirrored, over_gaps, packed, split, squares, times_adjoint, unpacked,
 };
 use super::triangular::{LOWER, adjoint, divide_left, divide_right};
+use super::values::Values;
 use crate::autodiff::{Grads, Saved, grads};
 use crate::batching::{Batch, Batched};
 use crate::ops::{composite, promote, select};
@@ -15,11 +16,12 @@ use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply};
 use crate::value::Meta;
 use crate::{DType, Result, Tensor, check};
 
-/// Gives the values and any vectors, packed. Of a Hermitian matrix it reads the lower triangle.
+/// Gives the values and any vectors, packed. Of a Hermitian matrix it reads the lower triangle. Without vectors it has
+/// no gradient: see [`Values`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Eigen {
-    hermitian: bool,
-    vectors: bool,
+pub(super) struct Eigen {
+    pub(super) hermitian: bool,
+    pub(super) vectors: bool,
 }
 
 impl Eigen {
@@ -28,9 +30,27 @@ impl Eigen {
         [Factor::Vector(n), Factor::Matrix(n, if self.vectors { n } else { 0 })]
     }
 
-    fn of(self, a: &Tensor) -> Result<[Tensor; 2]> {
+    pub(super) fn of(self, a: &Tensor) -> Result<[Tensor; 2]> {
         unpacked(&apply(&self, &[a])?, self.factors(a.shape()))
     }
+
+    fn wanted(self, a: &Tensor) -> Result<(Tensor, Option<Tensor>)> {
+        let kind = Values::Eigen { hermitian: self.hermitian };
+        if !self.vectors {
+            return Ok((kind.of(a)?, None));
+        }
+        let [values, v] = self.of(a)?;
+        Ok((kind.attached(a, values, &v, &v)?, Some(v)))
+    }
+}
+
+/// The gradient of the matrices that have the eigenvectors `v`. `right` is that in their basis, times `vᴴ`.
+pub(super) fn from_eigenbasis(v: &Tensor, right: &Tensor, hermitian: bool) -> Result<Tensor> {
+    if !hermitian {
+        return Factored::new(v)?.solve(right, true, None);
+    }
+    let whole = v.matmul(right)?;
+    select(&diagonal_mask(v)?, whole.real()?, whole.add(whole.adjoint()?)?.tril(-1)?)
 }
 
 impl Primitive for Eigen {
@@ -48,35 +68,23 @@ impl Primitive for Eigen {
     }
 
     fn keeps(&self) -> Keeps {
-        if self.vectors { Keeps::OUTPUTS } else { Keeps::INPUTS }
+        Keeps::OUTPUTS
     }
 
     /// It holds for functions that do not depend on the vectors' phases, which are arbitrary.
     fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
-        // The gradient in the basis of the eigenvectors.
-        let (v, middle) = if self.vectors {
-            let factors = self.factors(&saved.meta(0).shape);
-            let ([values, v], [dvalues, dv]) = (unpacked(&saved.output(0), factors)?, unpacked(dy, factors)?);
-            let mut overlaps = adjoint_times(&v, &dv)?;
-            if !self.hermitian {
-                // The vectors keep their length.
-                let stretch = overlaps.diagonal(0, -2, -1)?.real()?.unsqueeze(-2)?;
-                overlaps = overlaps.sub(adjoint_times(&v, &v)?.mul(stretch)?)?;
-            } else {
-                overlaps = overlaps.sub(overlaps.adjoint()?)?.mul(0.5)?;
-            }
-            (v, over_gaps(&overlaps, &values.conj()?, &dvalues)?)
+        let factors = self.factors(&saved.meta(0).shape);
+        let ([values, v], [dvalues, dv]) = (unpacked(&saved.output(0), factors)?, unpacked(dy, factors)?);
+        let overlaps = adjoint_times(&v, &dv)?;
+        let (overlaps, dvalues) = if self.hermitian {
+            (overlaps.sub(overlaps.adjoint()?)?.mul(0.5)?, dvalues.real()?)
         } else {
-            let [_, v] = Eigen { vectors: true, ..*self }.of(&saved.input(0))?;
-            let middle = select(&diagonal_mask(&v)?, dy.unsqueeze(-2)?, 0)?;
-            (v, middle)
+            // The vectors keep their length.
+            let stretch = overlaps.diagonal(0, -2, -1)?.real()?.unsqueeze(-2)?;
+            (overlaps.sub(adjoint_times(&v, &v)?.mul(stretch)?)?, dvalues)
         };
-        let right = times_adjoint(&middle, &v)?;
-        if !self.hermitian {
-            return grads([Some(Factored::new(&v)?.solve(&right, true, None)?.cast(saved.meta(0).dtype)?)]);
-        }
-        let whole = v.matmul(&right)?;
-        grads([Some(select(&diagonal_mask(&v)?, whole.real()?, whole.add(whole.adjoint()?)?.tril(-1)?)?)])
+        let right = times_adjoint(&over_gaps(&overlaps, &values.conj()?, &dvalues)?, &v)?;
+        grads([Some(from_eigenbasis(&v, &right, self.hermitian)?.cast(saved.meta(0).dtype)?)])
     }
 
     fn batched(&self, batch: &Batch) -> Batched {
@@ -104,8 +112,8 @@ impl Tensor {
     pub fn eig(&self, vectors: bool) -> Result<(Tensor, Option<Tensor>)> {
         composite("eig", || {
             let (a, dtype) = (squares("A", self)?, promote(self.dtype(), DType::C64)?);
-            let [values, v] = Eigen { hermitian: false, vectors }.of(&a.cast(promote(a.dtype(), DType::F64)?)?)?;
-            Ok((values.cast(dtype)?, vectors.then(|| v.cast(dtype)).transpose()?))
+            let (values, v) = Eigen { hermitian: false, vectors }.wanted(&a.cast(promote(a.dtype(), DType::F64)?)?)?;
+            Ok((values.cast(dtype)?, v.map(|v| v.cast(dtype)).transpose()?))
         })
     }
 
@@ -113,8 +121,9 @@ impl Tensor {
     /// upper triangles.
     pub fn eigh(&self, lower: bool, vectors: bool) -> Result<(Tensor, Option<Tensor>)> {
         composite("eigh", || {
-            let [values, v] = Eigen { hermitian: true, vectors }.of(&lower_triangle(&squares("a", self)?, lower)?)?;
-            Ok((values.cast(self.dtype().real())?, vectors.then(|| v.cast(self.dtype())).transpose()?))
+            let (values, v) =
+                Eigen { hermitian: true, vectors }.wanted(&lower_triangle(&squares("a", self)?, lower)?)?;
+            Ok((values.cast(self.dtype().real())?, v.map(|v| v.cast(self.dtype())).transpose()?))
         })
     }
 

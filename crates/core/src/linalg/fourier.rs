@@ -21,7 +21,14 @@ struct Fourier {
     scale: Exact,
 }
 
+/// `Forward` and `Inverse` also take real numbers.
 pub(super) fn transformed(x: &Tensor, transform: Transform, axis: usize, len: usize, scale: f64) -> Result<Tensor> {
+    let transform = match transform {
+        Transform::Forward | Transform::Inverse if x.dtype().is_float() => {
+            Transform::WholeOfReal { inverse: transform == Transform::Inverse }
+        }
+        _ => transform,
+    };
     apply(&Fourier { transform, axis, len, scale: Exact::new(scale) }, &[x])
 }
 
@@ -43,8 +50,10 @@ impl Fourier {
 impl Primitive for Fourier {
     fn infer(&self, inputs: &[&Meta]) -> Metas {
         let mut meta = inputs[0].clone();
+        let complex = if meta.dtype == DType::F64 { DType::C128 } else { DType::C64 };
         (meta.shape[self.axis], meta.dtype) = match self.transform {
-            Transform::FromReal => (self.len / 2 + 1, if meta.dtype == DType::F64 { DType::C128 } else { DType::C64 }),
+            Transform::FromReal => (self.len / 2 + 1, complex),
+            Transform::WholeOfReal { .. } => (self.len, complex),
             Transform::ToReal => (self.len, meta.dtype.real()),
             Transform::Forward | Transform::Inverse => (self.len, meta.dtype),
         };
@@ -82,6 +91,8 @@ impl Primitive for Fourier {
         grads([Some(match self.transform {
             Transform::Forward => back(dy, Transform::Inverse)?,
             Transform::Inverse => back(dy, Transform::Forward)?,
+            Transform::WholeOfReal { inverse: false } => back(dy, Transform::Inverse)?.real()?,
+            Transform::WholeOfReal { inverse: true } => back(dy, Transform::Forward)?.real()?,
             Transform::FromReal => back(&self.with_pairs_times(dy, 0.5)?, Transform::ToReal)?,
             Transform::ToReal => self.with_pairs_times(&back(dy, Transform::FromReal)?, 2.0)?,
         })])
@@ -191,7 +202,7 @@ impl Tensor {
             }
             let x = fitted(&x, last, len)?;
             let result = along_others(match spectrum {
-                Spectrum::Complex => transformed(&as_complex(&x)?, direction, last, len, scale)?,
+                Spectrum::Complex => transformed(&x, direction, last, len, scale)?,
                 _ if x.dtype().is_float() => transformed(&x, Transform::FromReal, last, len, scale)?,
                 _ => {
                     let x = if is_hermitian { x.conj()? } else { x };

@@ -1,7 +1,8 @@
 //! Pseudo-inverses and least squares.
 
-use rustspore_linalg::Vectors;
+use rustspore_linalg::{Routine, Vectors};
 
+use super::batch::each_matrix;
 use super::matrices::{
     adjoint_times, broadcasting, epsilon, joined, matrices, mirrored, rows, sides, split, times_adjoint,
 };
@@ -13,7 +14,7 @@ use crate::batching::{Batch, Batched};
 use crate::ops::{composite, concat, select};
 use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply, one, unpack};
 use crate::value::Meta;
-use crate::{Array, DType, Operand, Result, Tensor, ensure};
+use crate::{DType, Operand, Result, Tensor, ensure};
 
 /// Inputs: matrices, and their pseudo-inverses as constants, which it passes on. Its gradient is that for a fixed
 /// rank, which unlike that of singular vectors is finite where singular values repeat.
@@ -83,6 +84,20 @@ fn noise(x: &Tensor) -> f64 {
     m.max(n) as f64 * epsilon(x.dtype())
 }
 
+/// Estimates the condition numbers of upper triangles.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Condition;
+
+impl Primitive for Condition {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        [Meta::new(split(&inputs[0].shape).0, inputs[0].dtype)].into()
+    }
+
+    fn eval(&self, inputs: Inputs, outputs: &[Meta]) -> Result<Outputs> {
+        each_matrix("lstsq", Routine::Condition, inputs, outputs)
+    }
+}
+
 /// The solution from QR factors, unless a singular value may be below `cutoff` times the greatest.
 fn solve_full_rank(a: &Tensor, b: &Tensor, cutoff: f64) -> Result<Option<Tensor>> {
     let [m, n] = split(a.shape()).1;
@@ -106,16 +121,8 @@ fn solve_full_rank(a: &Tensor, b: &Tensor, cutoff: f64) -> Result<Option<Tensor>
         };
         (r, x)
     };
-    // Two solves from an arbitrary vector estimate the norm of the inverse, which a small pivot need not show.
-    let r = r.detach()?.triu(0)?;
-    let r = r.div(r.abs()?.amax(&[-2, -1], true)?)?;
-    let size = |x: &Tensor| x.vector_norm(2.0, &[-2, -1], false);
-    let start = Array::from_fn(&[m.min(n), 1], |i| ((i * i + 1) as f64).sin())?;
-    let start = Tensor::from_array(start)?.cast(r.dtype())?.expanded(&joined(split(r.shape()).0, &[m.min(n), 1]))?;
-    let image = divide_left(&r, UPPER, &start)?;
-    let condition = size(&divide_left(&r, adjoint(UPPER), &image)?)?.div(size(&image)?)?.mul(size(&r)?)?;
-    let is_sound = condition.lt(0.25 / cutoff)?.all(&[], false)?;
-    Ok((is_sound.item()?.to_f64() != 0.0).then_some(x))
+    let conditions = apply(&Condition, &[&r.detach()?])?.real()?.to_vec::<f64>()?;
+    Ok(conditions.iter().all(|condition| condition * cutoff < 0.25).then_some(x))
 }
 
 /// What [`Tensor::lstsq`] finds.

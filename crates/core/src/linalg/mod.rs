@@ -19,6 +19,7 @@ mod signal;
 mod svd;
 mod triangular;
 mod tridiagonal;
+mod values;
 
 pub use eigen::Pencil;
 pub use fourier::{Normalization, Spectrum};

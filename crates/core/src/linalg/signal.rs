@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use rustspore_linalg::fourier::Transform;
 
 use super::fourier::{along, as_complex, extents, fitted, inexact, transformed};
-use super::matrices::transposed;
+use super::matrices::{joined, transposed};
 use crate::check::Tuple;
 use crate::ops::{complex, composite};
 use crate::{Array, Complex64, Result, Tensor, check, ensure};
@@ -28,8 +28,19 @@ fn cosine_transform(x: &Tensor, axis: usize, inverse: bool) -> Result<Tensor> {
         arranged(&samples, &|i| if i % 2 == 0 { i / 2 } else { len - 1 - i / 2 })
     } else {
         let samples = arranged(x, &|i| if 2 * i < len { 2 * i } else { 2 * (len - i) - 1 })?;
-        turned(&transformed(&as_complex(&samples)?, Transform::Forward, axis, len, 1.0)?, -1.0)?.real()
+        turned(&transformed(&samples, Transform::Forward, axis, len, 1.0)?, -1.0)?.real()
     }
+}
+
+/// The last axis of `x` as two: frames that start `hop` apart, and their `len` samples. Gathering stretches of `hop`
+/// samples is much quicker than gathering single ones.
+fn framed(x: &Tensor, len: usize, hop: usize) -> Result<Tensor> {
+    let (&samples, batch) = x.shape().split_last().expect("the op checked the rank");
+    let (axis, count, parts) = (batch.len(), 1 + (samples - len) / hop, len.div_ceil(hop));
+    check::shape(&[count, parts, hop])?;
+    let stretches = fitted(x, axis, (count + parts - 1) * hop)?.reshaped(&joined(batch, &[count + parts - 1, hop]))?;
+    let places = Tensor::iota(count)?.unsqueeze(1)?.add(Tensor::iota(parts)?)?;
+    fitted(&stretches.taken(axis, &places)?.reshaped(&joined(batch, &[count, parts * hop]))?, axis + 1, len)
 }
 
 /// How [`Tensor::stft`] cuts a signal up.
@@ -79,14 +90,11 @@ impl Tensor {
                 "the window must have one axis of 1 to {len} elements, got shape {}",
                 Tuple(window.shape())
             );
-            let (margin, shape) = ((len - window.size()) as isize, [1 + (samples - len) / hop, len]);
-            check::shape(&shape)?;
-            let places = Tensor::iota(shape[0])?.mul(hop)?.unsqueeze(1)?.add(Tensor::iota(len)?)?;
+            let margin = (len - window.size()) as isize;
             let window = inexact(window)?.pad(&[[margin / 2, margin - margin / 2]], 0)?;
-            let cut = inexact(self)?.taken(axis, &places)?.mul(window)?;
+            let cut = framed(&inexact(self)?, len, hop.min(samples))?.mul(window)?;
             ensure!(!onesided || cut.dtype().is_float(), Value, "'onesided' needs a real signal and window");
-            let (cut, transform) =
-                if onesided { (cut, Transform::FromReal) } else { (as_complex(&cut)?, Transform::Forward) };
+            let transform = if onesided { Transform::FromReal } else { Transform::Forward };
             let scale = if normalized { (len as f64).sqrt().recip() } else { 1.0 };
             transposed(&transformed(&cut, transform, axis + 1, len, scale)?)?.copy()
         })

@@ -7,6 +7,7 @@ use super::lu::Factored;
 use super::matrices::{
     Factor, adjoint_times, columns, matrices, over_gaps, packed, quotient, split, squares, times_adjoint, unpacked,
 };
+use super::values::Values;
 use crate::autodiff::{Grads, Saved, grads};
 use crate::batching::{Batch, Batched};
 use crate::check::Tuple;
@@ -15,7 +16,8 @@ use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply};
 use crate::value::Meta;
 use crate::{Result, Tensor, check, ensure};
 
-/// Gives the values, in the dtype of the input, and the left and right vectors, packed.
+/// Gives the values, in the dtype of the input, and the left and right vectors, packed. Without vectors it has no
+/// gradient: see [`Values`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Svd(Vectors);
 
@@ -58,14 +60,10 @@ impl Primitive for Svd {
     }
 
     fn keeps(&self) -> Keeps {
-        if self.0 == Vectors::None { Keeps::INPUTS } else { Keeps::OUTPUTS }
+        Keeps::OUTPUTS
     }
 
     fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
-        if self.0 == Vectors::None {
-            let [_, u, v] = decompose(&saved.input(0), Vectors::Thin)?;
-            return grads([Some(times_adjoint(&u.mul(dy.real()?.unsqueeze(-2)?)?, &v)?)]);
-        }
         let (factors, [m, n]) = (self.factors(&saved.meta(0).shape), split(&saved.meta(0).shape).1);
         let ([s, u, v], [ds, du, dv]) = (unpacked(&saved.output(0), factors)?, unpacked(dy, factors)?);
         let ((u, du), (v, dv)) = (thinned(u, du, m.min(n))?, thinned(v, dv, m.min(n))?);
@@ -102,24 +100,21 @@ pub enum MatrixNorm {
     Order(f64),
 }
 
-fn singular_values(a: &Tensor) -> Result<Tensor> {
-    let [s, ..] = decompose(a, Vectors::None)?;
-    Ok(s)
-}
-
 impl Tensor {
     /// The falling singular values `s` and the vectors `u` and `v`, for which this is `u diag(s) vᴴ`. With `full`,
     /// both are square.
     pub fn svd(&self, full: bool) -> Result<(Tensor, Tensor, Tensor)> {
         composite("svd", || {
-            let [s, u, v] = decompose(&matrices("input", self)?, if full { Vectors::Full } else { Vectors::Thin })?;
+            let a = matrices("input", self)?;
+            let [s, u, v] = decompose(&a, if full { Vectors::Full } else { Vectors::Thin })?;
+            let s = Values::Singular.attached(&a, s, &u, &v)?;
             Ok((s.cast(self.dtype().real())?, u.cast(self.dtype())?, v.cast(self.dtype())?))
         })
     }
 
     /// The falling singular values.
     pub fn svdvals(&self) -> Result<Tensor> {
-        composite("svd", || singular_values(&matrices("input", self)?)?.cast(self.dtype().real()))
+        composite("svd", || Values::Singular.of(&matrices("input", self)?)?.cast(self.dtype().real()))
     }
 
     /// A norm of the matrices in two axes.
@@ -133,8 +128,8 @@ impl Tensor {
                 MatrixNorm::Frobenius => return self.vector_norm(2.0, &axes, keepdims),
             };
             let (a, reduced) = (matrices("input", self)?, check::axes("dim", &axes, self.shape())?);
-            let norms =
-                reduce(&singular_values(&a.movedim(&axes, &[-2, -1])?)?, &[-1], false)?.cast(self.dtype().real())?;
+            let norms = reduce(&Values::Singular.of(&a.movedim(&axes, &[-2, -1])?)?, &[-1], false)?
+                .cast(self.dtype().real())?;
             let kept =
                 self.shape().iter().enumerate().map(|(axis, &len)| if reduced.contains(&axis) { 1 } else { len });
             if keepdims { norms.reshaped(&kept.collect::<Vec<_>>()) } else { Ok(norms) }
@@ -148,7 +143,7 @@ impl Tensor {
             let is_empty = split(a.shape()).1.contains(&0);
             ensure!(!is_empty, Value, "'A' must not hold empty matrices, got shape {}", Tuple(a.shape()));
             let (ratio, if_undefined) = if let MatrixNorm::Order(order @ (2.0 | -2.0)) = norm {
-                let s = singular_values(&a)?;
+                let s = Values::Singular.of(&a)?;
                 let (greatest, least) = (s.amax(&[-1], false)?, s.amin(&[-1], false)?);
                 if order > 0.0 { (greatest.div(least)?, f64::INFINITY) } else { (least.div(greatest)?, 0.0) }
             } else {

@@ -73,6 +73,11 @@ impl Borrowed {
         Ok(Borrowed { array, is_writable: flags & NPY_ARRAY_WRITEABLE != 0 })
     }
 
+    /// The elements where NumPy keeps them, for reading during the call.
+    pub fn in_place(self) -> Array {
+        self.array
+    }
+
     /// The elements in memory of the engine's own.
     pub fn copied(&self) -> rustspore_core::Result<Array> {
         Ok(runtime::blocking(self.array.size(), || self.array.copied())?)

@@ -4,6 +4,14 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from mindspore.common.tensor import Tensor as Tensor
+from mindspore.dataset.transforms.transforms import Relational as Relational
+from mindspore.dataset.vision.utils import AutoAugmentPolicy as AutoAugmentPolicy
+from mindspore.dataset.vision.utils import Border as Border
+from mindspore.dataset.vision.utils import ConvertMode as ConvertMode
+from mindspore.dataset.vision.utils import ImageBatchFormat as ImageBatchFormat
+from mindspore.dataset.vision.utils import ImageReadMode as ImageReadMode
+from mindspore.dataset.vision.utils import Inter as Inter
+from mindspore.dataset.vision.utils import SliceMode as SliceMode
 
 _T = TypeVar("_T")
 

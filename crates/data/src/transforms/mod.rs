@@ -1,187 +1,178 @@
-//! Transforms of images and labels. They work on many rows at once, in the engine's ops.
+//! Transforms of images, labels, text and sound.
+//!
+//! Each is made by a constructor of [`Transform`], in the file of its family.
 
-mod resize;
+mod combining;
+mod general;
+mod pointwise;
+mod rules;
+mod vision;
+mod wave;
 
-use rustspore_core::check::Tuple;
-use rustspore_core::{DType, Result, Tensor, ensure, fail, ops};
+use std::any::Any;
+use std::fmt;
+use std::sync::Arc;
 
-pub use resize::{Interpolation, Size};
+use rustspore_core::{Result, Tensor, fail};
 
-use crate::{Chunk, Column, Rng, Row, Stage, Step, Value};
+pub use general::{Relation, Selection};
+pub use vision::*;
+pub use wave::decode_audio;
 
-/// Steps that give the same results as `steps`, in fewer passes over the data.
-pub fn fuse(steps: Vec<Step>) -> Vec<Step> {
-    steps
+use crate::{Chunk, Rng, Row, Stage, Step, Value};
+use pointwise::Pointwise;
+
+/// A function from the values of a row to new ones. An image is height × width, or height × width × channels with
+/// any number of axes in front.
+#[derive(Clone)]
+pub struct Transform {
+    /// MindSpore's name, which errors show. It is empty for a transform that only runs others.
+    name: &'static str,
+    kind: Kind,
 }
 
-impl From<Transform> for Step {
-    fn from(transform: Transform) -> Step {
-        std::sync::Arc::new(transform)
-    }
-}
+type RowFunction = dyn Fn(Row, &mut Rng) -> Result<Row> + Send + Sync;
 
-impl Stage for Transform {
-    fn apply(&self, mut row: Row, _: &mut Rng) -> Result<Row> {
-        ensure!(row.len() == 1, Runtime, "{}: it takes one column, got {}", self.name(), row.len());
-        let input = row.swap_remove(0).into_array().map_err(|error| error.in_call(self.name()))?;
-        Ok(vec![Value::from_tensor(&Transform::apply(self, &Tensor::from_array(input)?)?)?])
-    }
-
-    fn apply_to_chunk(&self, chunk: Chunk, rngs: &mut [Rng]) -> Result<Chunk> {
-        match &chunk.columns[..] {
-            [Column::Stacked(Value::Array(stack))] => {
-                Ok(Chunk { columns: vec![self.apply_to_rows(&Tensor::from_array(stack.clone())?)?.array()?.into()] })
-            }
-            _ => chunk.map_rows(|index, row| Stage::apply(self, row, &mut rngs[index])),
-        }
-    }
-}
-
-/// A function from one value to another. An image is height × width, or height × width × channels.
-#[derive(Clone, Debug)]
-pub struct Transform(Kind);
-
-#[derive(Clone, Debug)]
+/// All but the last are kinds that [`fuse`] can join.
+#[derive(Clone)]
 enum Kind {
-    Rescale { factor: f64, shift: f64 },
-    Normalize { mean: Tensor, std: Tensor, channels_last: bool },
-    HwcToChw,
-    ToTensor(DType),
-    Resize(Size, Interpolation),
-    Cast(DType),
-    OneHot { classes: usize, smoothing: f64 },
+    Pointwise(Arc<Pointwise>),
+    Decode(Style),
+    /// With a style, it takes the contents of a file, and decodes no more of them than it must.
+    Crop(Arc<Cropping>, Option<Style>),
+    Other {
+        run: Arc<RowFunction>,
+        calls_host: bool,
+    },
 }
 
 impl Transform {
-    /// `image * factor + shift`, as `F32`.
-    pub fn rescale(factor: f64, shift: f64) -> Transform {
-        Transform(Kind::Rescale { factor, shift })
+    fn of_rows(name: &'static str, run: impl Fn(Row, &mut Rng) -> Result<Row> + Send + Sync + 'static) -> Transform {
+        Transform { name, kind: Kind::Other { run: Arc::new(run), calls_host: false } }
     }
 
-    /// `(image - mean) / std` as `F32`, with one mean and deviation for each channel or one for all.
-    pub fn normalize(mean: &[f64], std: &[f64], channels_last: bool) -> Result<Transform> {
-        let (means, stds) = (Tuple(mean), Tuple(std));
-        ensure!(
-            mean.len() == std.len() && !mean.is_empty(),
-            Value,
-            "'mean' and 'std' must have one number for each channel, got {means} and {stds}"
-        );
-        ensure!(mean.iter().all(|x| (0.0..=255.0).contains(x)), Value, "'mean' must be in [0, 255], got {means}");
-        ensure!(std.iter().all(|&x| x > 0.0 && x <= 255.0), Value, "'std' must be in (0, 255], got {stds}");
-        let shape: &[usize] = match (mean.len(), channels_last) {
-            (1, _) => &[],
-            (channels, true) => &[channels],
-            (channels, false) => &[channels, 1, 1],
-        };
-        let tensor = |values| Tensor::from_slice(values, shape)?.cast(DType::F32);
-        Ok(Transform(Kind::Normalize { mean: tensor(mean)?, std: tensor(std)?, channels_last }))
+    /// A transform of one column into one.
+    fn of_value(name: &'static str, run: impl Fn(Value) -> Result<Value> + Send + Sync + 'static) -> Transform {
+        Transform::of_rows(name, move |row, _| {
+            let [value] = columns(row)?;
+            Ok(vec![run(value)?])
+        })
     }
 
-    /// Moves the channels to the front. An image without that axis stays as it is.
-    pub fn hwc_to_chw() -> Transform {
-        Transform(Kind::HwcToChw)
+    /// A transform of one column of numbers, written in the engine's ops.
+    fn of_tensor(
+        name: &'static str,
+        run: impl Fn(&Tensor, &mut Rng) -> Result<Tensor> + Send + Sync + 'static,
+    ) -> Transform {
+        Transform::of_rows(name, move |row, rng| {
+            let [value] = columns(row)?;
+            Ok(vec![Value::from_tensor(&run(&tensor(value)?, rng)?)?])
+        })
     }
 
-    /// Scales pixels from [0, 255] to [0, 1], and puts the channels in front.
-    pub fn to_tensor(dtype: DType) -> Transform {
-        Transform(Kind::ToTensor(dtype))
+    fn named(self, name: &'static str) -> Transform {
+        Transform { name, ..self }
     }
 
-    /// Resamples as OpenCV does, to within one level for integer pixels.
-    pub fn resize(size: Size, interpolation: Interpolation) -> Result<Transform> {
-        size.check()?;
-        Ok(Transform(Kind::Resize(size, interpolation)))
-    }
-
-    pub fn cast(dtype: DType) -> Transform {
-        Transform(Kind::Cast(dtype))
-    }
-
-    /// Replaces each label with a vector of `classes` numbers, and drops the labels' axes of length one. The
-    /// result has the labels' dtype, or `F64` with `smoothing`.
-    pub fn one_hot(classes: usize, smoothing: f64) -> Result<Transform> {
-        ensure!((1..1 << 31).contains(&classes), Value, "'num_classes' must be in [1, 2**31), got {classes}");
-        ensure!((0.0..=1.0).contains(&smoothing), Value, "'smoothing_rate' must be in [0, 1], got {smoothing}");
-        Ok(Transform(Kind::OneHot { classes, smoothing }))
-    }
-
-    /// MindSpore's name for the transform.
-    pub(crate) fn name(&self) -> &'static str {
-        match self.0 {
-            Kind::Rescale { .. } => "Rescale",
-            Kind::Normalize { .. } => "Normalize",
-            Kind::HwcToChw => "HWC2CHW",
-            Kind::ToTensor(_) => "ToTensor",
-            Kind::Resize(..) => "Resize",
-            Kind::Cast(_) => "TypeCast",
-            Kind::OneHot { .. } => "OneHot",
+    /// Asks the pipeline for each row once and in order, as code that keeps state needs.
+    fn sequential(mut self, is_sequential: bool) -> Transform {
+        if let Kind::Other { calls_host, .. } = &mut self.kind {
+            *calls_host = is_sequential;
         }
+        self
     }
 
     /// Transforms one value.
     pub fn apply(&self, value: &Tensor) -> Result<Tensor> {
-        self.apply_to_rows(&value.unsqueeze(0)?)?.squeeze(&[0])?.copy()
+        let [result] = columns(Stage::apply(self, vec![Value::from_tensor(value)?], &mut crate::eager_rng())?)?;
+        tensor(result)?.copy()
     }
 
-    /// Transforms each slice of `rows` along its first axis.
-    pub(crate) fn apply_to_rows(&self, rows: &Tensor) -> Result<Tensor> {
-        ops::composite(self.name(), || match &self.0 {
-            Kind::Rescale { factor, shift } => rows.cast(DType::F32)?.mul_add(*factor, *shift),
-            Kind::Normalize { mean, std, channels_last } => normalize(rows, mean, std, *channels_last),
-            Kind::HwcToChw => channels_first(rows),
-            Kind::ToTensor(dtype) => {
-                let scaled = rows.cast(if *dtype == DType::F64 { DType::F64 } else { DType::F32 })?.div(255.0)?;
-                let images = channels_first(&scaled.cast(*dtype)?)?;
-                if rows.rank() == 3 { images.unsqueeze(1) } else { Ok(images) }
+    fn joined(&self, next: &Transform) -> Option<Transform> {
+        let kind = match (&self.kind, &next.kind) {
+            (Kind::Pointwise(first), Kind::Pointwise(second)) => Kind::Pointwise(Arc::new(first.then(second))),
+            (Kind::Decode(style), Kind::Crop(cropping, None)) => Kind::Crop(cropping.clone(), Some(*style)),
+            _ => return None,
+        };
+        Some(Transform { name: next.name, kind })
+    }
+}
+
+impl fmt::Debug for Transform {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+impl From<Transform> for Step {
+    fn from(transform: Transform) -> Step {
+        Arc::new(transform)
+    }
+}
+
+impl Stage for Transform {
+    fn apply(&self, row: Row, rng: &mut Rng) -> Result<Row> {
+        match &self.kind {
+            // These name their errors themselves, as they may stand for several transforms.
+            Kind::Pointwise(chain) => row.into_iter().map(|value| chain.apply(value)).collect(),
+            Kind::Crop(cropping, decodes) => {
+                in_step(row, rng, |value, rng| cropping.apply(self.name, value, *decodes, rng))
             }
-            Kind::Resize(size, interpolation) => resize::resize(rows, *size, *interpolation),
-            Kind::Cast(dtype) => rows.cast(*dtype),
-            Kind::OneHot { classes, smoothing } => one_hot(rows, *classes, *smoothing),
-        })
+            Kind::Decode(style) => row.into_iter().map(|value| decode_value(value, *style)).collect(),
+            Kind::Other { run, .. } if self.name.is_empty() => run(row, rng),
+            Kind::Other { run, .. } => run(row, rng).map_err(|error| error.in_call(self.name)),
+        }
+    }
+
+    fn apply_to_chunk(&self, mut chunk: Chunk, rngs: &mut [Rng]) -> Result<Chunk> {
+        let Kind::Pointwise(chain) = &self.kind else {
+            return chunk.map_rows(|index, row| Stage::apply(self, row, &mut rngs[index]));
+        };
+        chunk.columns = chunk.columns.into_iter().map(|column| chain.apply_to_column(column)).collect::<Result<_>>()?;
+        Ok(chunk)
+    }
+
+    fn calls_host(&self) -> bool {
+        matches!(self.kind, Kind::Other { calls_host: true, .. })
     }
 }
 
-/// The shape of each row, which must be that of an image or of several.
-fn image_shape(rows: &Tensor) -> Result<&[usize]> {
-    let shape = &rows.shape()[1..];
-    ensure!(shape.len() >= 2, Mismatch, "the image must have at least 2 axes, got shape {}", Tuple(shape));
-    Ok(shape)
+/// Steps that give the same results as `steps`, in fewer passes over the data.
+pub fn fuse(steps: Vec<Step>) -> Vec<Step> {
+    fn transform(step: &Step) -> Option<&Transform> {
+        (&**step as &dyn Any).downcast_ref()
+    }
+    let mut fused: Vec<Step> = Vec::new();
+    for step in steps {
+        let joined = fused.last().and_then(|last| transform(last)?.joined(transform(&step)?));
+        if joined.is_some() {
+            fused.pop();
+        }
+        fused.push(joined.map_or(step, Step::from));
+    }
+    fused
 }
 
-fn normalize(rows: &Tensor, mean: &Tensor, std: &Tensor, channels_last: bool) -> Result<Tensor> {
-    let shape = image_shape(rows)?;
-    let channels = if shape.len() == 2 { 1 } else { shape[shape.len() - if channels_last { 1 } else { 3 }] };
-    ensure!(
-        mean.size() == 1 || mean.size() == channels,
-        Mismatch,
-        "'mean' has {} numbers, but an image of shape {} in {} order has {channels} channels",
-        mean.size(),
-        Tuple(shape),
-        if channels_last { "HWC" } else { "CHW" }
-    );
-    rows.cast(DType::F32)?.sub(mean)?.div(std)
+/// Changes each column with the same random draws, so that an image and its mask stay aligned.
+fn in_step(row: Row, rng: &mut Rng, change: impl Fn(Value, &mut Rng) -> Result<Value>) -> Result<Row> {
+    let start = rng.get_seed();
+    let from_start = |value| {
+        rng.seed(start);
+        change(value, rng)
+    };
+    row.into_iter().map(from_start).collect()
 }
 
-fn channels_first(rows: &Tensor) -> Result<Tensor> {
-    match image_shape(rows)? {
-        [_, _] => Ok(rows.clone()),
-        [_, _, _] => rows.permute(&[0, 3, 1, 2]),
-        shape => fail!(Mismatch, "the image must have 2 or 3 axes, got shape {}", Tuple(shape)),
+fn columns<const N: usize>(row: Row) -> Result<[Value; N]> {
+    match row.try_into() {
+        Ok(values) => Ok(values),
+        Err(row) => {
+            fail!(Runtime, "it takes {N} {}, got {}", if N == 1 { "column" } else { "columns" }, Vec::len(&row))
+        }
     }
 }
 
-fn one_hot(rows: &Tensor, classes: usize, smoothing: f64) -> Result<Tensor> {
-    let dtype = rows.dtype();
-    ensure!(dtype.is_integer(), Runtime, "the labels must have an integer dtype, got {dtype}");
-    let labels = rows.to_vec::<i64>()?;
-    if let Some(label) = labels.iter().find(|label| !(0..classes as i64).contains(label)) {
-        fail!(Bounds, "the labels must be in [0, {}], got {label}", classes - 1);
-    }
-    let mut shape = vec![rows.shape()[0]];
-    shape.extend(rows.shape()[1..].iter().filter(|&&len| len != 1).chain(&[1]));
-    let is_class = Tensor::from_slice(&labels, &shape)?.eq(Tensor::iota(classes)?)?;
-    if smoothing == 0.0 {
-        return is_class.cast(dtype);
-    }
-    is_class.cast(DType::F64)?.mul_add(1.0 - smoothing, smoothing / classes as f64)
+/// The numbers of an array or a picture.
+fn tensor(value: Value) -> Result<Tensor> {
+    Tensor::from_array(Picture::unwrapped(value).into_array()?)
 }

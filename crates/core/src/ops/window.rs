@@ -177,6 +177,11 @@ impl Tensor {
 
     /// The adjoint of [`Tensor::unfolded`]: each element is the sum of the taps that see it.
     pub(crate) fn folded(&self, axis: usize, slide: &Slide) -> Result<Tensor> {
+        if (slide.stride, slide.dilation, slide.before, slide.reach()) == (slide.kernel, 1, 0, slide.input) {
+            // The windows tile the axis, so there is nothing to add.
+            let shape = [&self.shape()[..axis], &[slide.input], &self.shape()[axis + 2..]].concat();
+            return self.swapaxes(axis as isize, axis as isize + 1)?.reshaped(&shape)?.copy();
+        }
         let shape = [&self.shape()[..axis], &[slide.input + 1], &self.shape()[axis + 2..]].concat();
         let sums = Tensor::zeros(&shape, self.dtype())?.put(axis, Selection::Slices, &places(slide)?, self, true)?;
         sums.sliced(axis, 0, slide.input, 1)

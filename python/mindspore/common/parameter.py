@@ -73,6 +73,13 @@ class Parameter(Tensor):
             raise ValueError(f"Parameter: 'name' must be a str or None, got {name!r}")
         self._name = (name or "").strip() or f"{_UNNAMED}{next(_serial_numbers)}"
 
+    def _shorten_name(self, name: str) -> None:
+        """Takes a name that may clash with another. `_lengthen_name` goes back, unless there is a renaming first."""
+        self._longer_names, self._name = {name: self._name}, name
+
+    def _lengthen_name(self) -> None:
+        self._name = vars(self).get("_longer_names", {}).get(self._name, self._name)
+
     def _name_if_unnamed(self, name: str) -> None:
         if self._name.startswith(_UNNAMED):
             self.name = name

@@ -292,7 +292,12 @@ class Cell:
 
     def get_parameters(self, expand: bool = True) -> Iterator[Parameter]:
         """Each distinct parameter; with `expand`, those of descendants too."""
-        return (parameter for _, parameter in self.parameters_and_names(expand=expand))
+        parameters = [parameter for _, parameter in self.parameters_and_names(expand=expand)]
+        # Containers that were filled after they were assigned leave their own names out of their parameters'.
+        if len({parameter.name for parameter in parameters}) < len(parameters):
+            for parameter in parameters:
+                parameter._lengthen_name()
+        return iter(parameters)
 
     def trainable_params(self, recurse: bool = True) -> list[Parameter]:
         """The parameters that require gradients."""

@@ -18,12 +18,15 @@ class _Container(Cell):
         if not isinstance(cell, Cell):
             raise TypeError(f"{self.cls_name}: each item must be a Cell, got {type(cell).__name__}")
 
-    def _put(self, name: str, cell: Cell) -> None:
-        """Adds or replaces a child, and names its parameters by their path from the outermost known cell."""
+    def _put(self, name: str, cell: Cell, prefix: str = "") -> None:
+        """Adds or replaces a child, whose parameters are named by their paths from here, after `prefix`."""
         self._check_cell(cell)
         self.insert_child_to_cell(name, cell)
-        if self._auto_prefix:
-            cell.update_parameters_name(f"{self._name_prefix}{name}.")
+        if not self._auto_prefix:
+            return
+        cell.update_parameters_name(f"{self._name_prefix}{name}.")
+        for path, parameter in cell.parameters_and_names() if prefix != self._name_prefix else ():
+            parameter._shorten_name(f"{prefix}{name}.{path}")
 
     def __len__(self) -> int:
         return len(self._cells)
@@ -58,15 +61,33 @@ class _Sequence(_Container):
             raise IndexError(f"{self.cls_name}: the index must be in [{-len(self)}, {len(self)}), got {position}")
         return position % len(self)
 
+    def _apparent_prefix(self) -> str:
+        """What precedes the last mention of the first child's number in the name of its first parameter.
+
+        That need not be the container's path, but it is how MindSpore names new children, and so what files hold.
+        """
+        for position, cell in enumerate(self._items):
+            for _, parameter in cell.parameters_and_names():
+                return parameter.name[: parameter.name.rfind(f".{position}.") + 1]
+        return ""
+
+    def _add(self, cells: Iterable[Cell]) -> None:
+        prefix, number = self._apparent_prefix(), len(self)
+        for cell in cells:
+            while str(number) in self._cells:
+                number += 1
+            self._put(str(number), cell, prefix)
+
     def _refill(self, children: list[tuple[str, Cell]]) -> None:
         """Replaces the children. Numbered ones are renumbered, and only those that move are renamed."""
+        prefix = self._apparent_prefix()
         for name in self._cells:
             object.__delattr__(self, name)
         self._cells.clear()
         self._items = ()
         for position, (name, cell) in enumerate(children):
             if name.isdigit() and name != str(position):
-                self._put(str(position), cell)
+                self._put(str(position), cell, prefix)
             else:
                 self.insert_child_to_cell(name, cell)
 
@@ -81,7 +102,7 @@ class _Sequence(_Container):
         return part
 
     def __setitem__(self, index: int, cell: Cell) -> None:
-        self._put(list(self._cells)[self._position(index)], cell)
+        self._put(list(self._cells)[self._position(index)], cell, self._apparent_prefix())
 
     def __delitem__(self, index: int | slice) -> None:
         children = list(self._cells.items())
@@ -93,10 +114,7 @@ class _Sequence(_Container):
 
     def append(self: _Self, cell: Cell) -> _Self:
         """Adds a cell at the end."""
-        number = len(self)
-        while str(number) in self._cells:
-            number += 1
-        self._put(str(number), cell)
+        self._add([cell])
         return self
 
 
@@ -110,8 +128,7 @@ class SequentialCell(_Sequence):
             for name, cell in cells.items():
                 self._put(name, cell)
         elif isinstance(cells, (list, tuple)):
-            for cell in cells:
-                self.append(cell)
+            self._add(cells)
         else:
             raise TypeError(f"SequentialCell: expected cells, or a list or dict of them, got {type(cells).__name__}")
 
@@ -141,8 +158,7 @@ class CellList(_Sequence):
         cells = list(cells)
         for cell in cells:
             self._check_cell(cell)
-        for cell in cells:
-            self.append(cell)
+        self._add(cells)
         return self
 
     def __iadd__(self, cells: Iterable[Cell]) -> CellList:

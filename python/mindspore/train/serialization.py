@@ -223,7 +223,8 @@ def load_param_into_net(
     """Assigns each of `net`'s parameters the value of its name. On an error, none of them is changed.
 
     Unless `strict_load` is set, floats and integers may differ in width, and the dict's names may have a prefix such
-    as "backbone.". Returns the names of the parameters that were not loaded, and of the values that were not used.
+    as "backbone.". The parameters' attribute paths serve as their names if the dict has more of those.
+    Returns the names of the parameters that were not loaded, and of the values that were not used.
     """
     call = "load_param_into_net"
     if not isinstance(net, Cell):
@@ -236,7 +237,8 @@ def load_param_into_net(
     if remove_redundancy:
         raise NotImplementedError(f"{call}: 'remove_redundancy' is not supported")
     parameters = list(net.get_parameters())
-    names = [parameter.name for parameter in parameters]
+    spellings = [parameter.name for parameter in parameters], [path for path, _ in net.parameters_and_names()]
+    names = max(spellings, key=lambda names: sum(name in parameter_dict for name in names))
     keys, values = list(parameter_dict), list(parameter_dict.values())
     missing, unused = checkpoint.load_param_into_net(names, parameters, keys, values, strict_load)
     if missing:

@@ -15,6 +15,8 @@ use crate::{Result, Shape};
 
 /// Longer programs gain nothing more, and their tiles would no longer fit the L1 cache.
 const MAX_STEPS: usize = 48;
+/// A result with so many elements does not stay in the L2 cache.
+const LARGE: usize = 1 << 18;
 
 #[derive(Clone)]
 struct Fused {
@@ -87,8 +89,15 @@ pub(super) fn fuse(graph: &mut Graph) {
             is_open.push(true);
         }
     }
-    for mut members in groups {
+    // Later groups go first: what they compute again, the earlier ones need not store.
+    for mut members in groups.into_iter().rev() {
         members.sort_unstable();
+        for &at in members.iter().rev() {
+            if !graph.is_used(graph.node(at).outputs[0]) {
+                graph.remove(at);
+            }
+        }
+        members.retain(|&at| graph.get(at).is_some());
         if members.len() > 1 || members.iter().any(|&at| reducer(graph, graph.node(at).outputs[0]).is_some()) {
             merge(graph, &members);
         }
@@ -97,15 +106,47 @@ pub(super) fn fuse(graph: &mut Graph) {
 
 /// The reduction that alone reads `slot`, if that is too large to stay in the cache in between.
 fn reducer(graph: &Graph, slot: Slot) -> Option<(usize, &Reduce)> {
-    let at = graph.sole_reader(slot).filter(|_| graph.meta(slot).size() >= 1 << 18)?;
+    let at = graph.sole_reader(slot).filter(|_| graph.meta(slot).size() >= LARGE)?;
     Some((at, graph.matching(at)?.0))
 }
 
+/// The element-wise nodes outside a group that it had better run again than have their large results stored: those
+/// that depend on nothing but numbers and what it reads anyway. A gradient reads such parts of its activation.
+fn repeatable(graph: &Graph, members: &[usize]) -> Vec<usize> {
+    const MAX_DEPTH: usize = 6;
+    fn visit(graph: &Graph, slot: Slot, read: &[Slot], depth: usize, found: &mut Vec<usize>) -> bool {
+        let Some(at) = graph.producer(slot).filter(|_| depth > 0 && !graph.is_result(slot)) else { return false };
+        let Some((Elementwise(op), node)) = graph.matching(at) else { return false };
+        let (meta, before) = (graph.meta(node.inputs[node.inputs.len() - 1]), found.len());
+        let mut is_at_hand = |&input: &Slot| {
+            graph.meta(input).size() == 1 || read.contains(&input) || visit(graph, input, read, depth - 1, found)
+        };
+        let suits =
+            op.cost(meta.dtype) == 1 && graph.meta(slot).size() >= LARGE && node.inputs.iter().all(&mut is_at_hand);
+        if suits {
+            found.push(at)
+        } else {
+            found.truncate(before)
+        }
+        suits
+    }
+    let shape = &graph.meta(graph.node(members[0]).outputs[0]).shape;
+    let is_outside = |&slot: &Slot| graph.producer(slot).is_none_or(|at| members.binary_search(&at).is_err());
+    let inputs = members.iter().flat_map(|&at| graph.node(at).inputs.iter().copied());
+    let read: Vec<Slot> = inputs.filter(is_outside).filter(|&slot| graph.meta(slot).shape == *shape).collect();
+    let mut found = Vec::new();
+    read.iter().for_each(|&slot| _ = visit(graph, slot, &read, MAX_DEPTH, &mut found));
+    found.sort_unstable();
+    found.dedup();
+    found
+}
+
 fn merge(graph: &mut Graph, members: &[usize]) {
-    let mut builder = Builder::default();
+    let (mut builder, repeated) = (Builder::default(), repeatable(graph, members));
     let mut registers = FxHashMap::default();
     let (mut steps, mut inputs, mut outputs) = (Vec::new(), SmallVec::new(), SmallVec::<[Slot; 2]>::new());
-    for (Elementwise(op), node) in members.iter().filter_map(|&at| graph.matching(at)) {
+    for (position, &at) in repeated.iter().chain(members).enumerate() {
+        let (Elementwise(op), node) = graph.matching(at).expect("only element-wise nodes are merged");
         let mut operands = SmallVec::<[_; 3]>::new();
         for &slot in &node.inputs {
             operands.push(*registers.entry(slot).or_insert_with(|| {
@@ -116,8 +157,8 @@ fn merge(graph: &mut Graph, members: &[usize]) {
         let result = node.outputs[0];
         registers.insert(result, builder.apply(*op, &operands));
         steps.push(*op);
-        if graph.is_result(result) || graph.readers(result).iter().any(|reader| members.binary_search(reader).is_err())
-        {
+        let is_read_outside = graph.readers(result).iter().any(|reader| members.binary_search(reader).is_err());
+        if position >= repeated.len() && (graph.is_result(result) || is_read_outside) {
             outputs.push(result);
         }
     }

@@ -109,7 +109,7 @@ impl Op {
     }
 
     /// Roughly how many cheap operations one on `dtype` takes, for deciding when threads pay.
-    fn cost(self, dtype: DType) -> usize {
+    pub fn cost(self, dtype: DType) -> usize {
         use Op::*;
         use loops::Special::*;
         match self {

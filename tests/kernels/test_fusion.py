@@ -1,4 +1,4 @@
-"""Large element-wise results that are reduced block by block."""
+"""Large element-wise results that the planner avoids storing."""
 
 import numpy as np
 import pytest
@@ -22,3 +22,13 @@ def test_sums_and_extremes(shape, is_transposed, axis):
     np.testing.assert_allclose(total.asnumpy(), ((x.astype(float) - row) ** 2).sum(axis, keepdims=True), 3e-6, 1e-6)
     np.testing.assert_array_equal(greatest.asnumpy(), (x * 2).max(axis))
     assert "then ReduceSum" in str(profile.plans())
+
+
+def test_a_gradient_repeats_the_inner_steps_of_its_activation():
+    x = np.random.default_rng(0).standard_normal((600, 500), np.float32)
+    w = np.eye(500, dtype=np.float32)
+    with ms.profiler.profile() as profile:
+        _, gradient = ms.value_and_grad(lambda x: (ops.silu(x) @ Tensor(w)).square().sum())(Tensor(x))
+    gate = 1 / (1 + np.exp(-x.astype(float)))
+    np.testing.assert_allclose(gradient.asnumpy(), 2 * x * gate * (gate + x * gate * (1 - gate)), 1e-5, 1e-6)
+    assert str(profile.plans()).count("Sigmoid") == 2

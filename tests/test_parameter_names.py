@@ -1,0 +1,55 @@
+"""The names of parameters in containers that are filled late. The expected ones are MindSpore 2.10's."""
+
+import pytest
+
+import mindspore as ms
+from mindspore import nn
+
+
+def dense():
+    return nn.Dense(1, 1, has_bias=False)
+
+
+def nested():
+    cell = nn.Cell()
+    cell.a = nn.SequentialCell(nn.ReLU(), dense())
+    return cell
+
+
+def filled(container, first, later, attributes=("items",)):
+    net = nn.Cell()
+    for attribute in attributes:
+        setattr(net, attribute, container([make() for make in first]))
+        for make in later:
+            getattr(net, attribute).append(make())
+    return net
+
+
+def names(net):
+    return [parameter.name for parameter in net.get_parameters()]
+
+
+@pytest.mark.parametrize("container", [nn.CellList, nn.SequentialCell])
+@pytest.mark.parametrize(
+    ("first", "later", "expected"),
+    [
+        ([], [dense, nested], ["0.weight", "1.a.1.weight"]),
+        ([dense], [dense], ["items.0.weight", "items.1.weight"]),
+        ([nn.ReLU], [dense], ["1.weight"]),
+        ([nn.ReLU, nested], [dense], ["items.1.a.1.weight", "items.1.a.2.weight"]),
+    ],
+)
+def test_appending(container, first, later, expected):
+    assert names(filled(container, first, later)) == expected
+
+
+def test_names_that_would_clash_are_paths():
+    assert names(filled(nn.CellList, [], [dense], ("left", "right"))) == ["left.0.weight", "right.0.weight"]
+
+
+def test_a_file_that_holds_paths_loads(tmp_path):
+    saved = [{"name": f"items.{i}.weight", "data": ms.Tensor([[i + 5.0]])} for i in range(2)]
+    ms.save_checkpoint(saved, str(tmp_path / "paths.ckpt"))
+    net = filled(nn.CellList, [], [dense, dense])
+    ms.load_checkpoint(str(tmp_path / "paths.ckpt"), net)
+    assert [parameter.item() for parameter in net.get_parameters()] == [5, 6]

@@ -290,3 +290,14 @@ def test_cell_dict():
         with pytest.raises(KeyError):
             cells[key] = Scale()
     assert names(cells) == ["a.weight"]
+
+
+@pytest.mark.parametrize("clone", [lambda cell: cell, copy.deepcopy, lambda cell: pickle.loads(pickle.dumps(cell))])
+def test_a_child_that_is_replaced_in_the_registry_is_the_one_called(clone):
+    twice = nn.ReLU()
+    network = clone(nn.SequentialCell(nn.WithLossCell(nn.Tanh(), nn.L1Loss()), twice, twice))
+    network[0]._cells["_backbone"] = nn.Identity()
+    assert network[0](ms.Tensor([3.0]), ms.Tensor([1.0])) == 2
+    network._cells["0"] = nn.Identity()
+    network.cell_list = list(network.cells())
+    assert (network(ms.Tensor([3.0])), len(network)) == (3, 3)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Iterator, Mapping, ValuesView
 from typing import Any, TypeVar
@@ -28,6 +29,23 @@ _NO_HOOKS = Hooks()
 
 def _joined(prefix: str, name: str) -> str:
     return f"{prefix}.{name}" if prefix else name
+
+
+class _Children(OrderedDict[str, Any]):
+    """The registry of a cell's children. Libraries replace one by writing here, so the attribute has to follow."""
+
+    def __init__(self, children: Any = (), owner: Cell | None = None) -> None:
+        self._owner = None
+        super().__init__(children)
+        self._owner = None if owner is None else weakref.ref(owner)
+
+    def __setitem__(self, name: str, child: Any) -> None:
+        super().__setitem__(name, child)
+        if self._owner is not None and (owner := self._owner()) is not None:
+            owner._adopt(name, child)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return OrderedDict, (), None, None, iter(self.items())
 
 
 class Cell:
@@ -66,7 +84,7 @@ class Cell:
 
     def __init__(self, auto_prefix: bool = True, flags: Mapping[str, Any] | None = None) -> None:
         for registry in ("_params", "_cells", "_buffers"):
-            _store(self, registry, OrderedDict())
+            _store(self, registry, _Children((), self) if registry == "_cells" else OrderedDict())
         _store(self, "_auto_prefix", auto_prefix)
         _store(self, "training", False)
         _store(self, "_is_intercepted", self._is_intercepted or hasattr(type(self), "bprop"))
@@ -196,6 +214,12 @@ class Cell:
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_kept_call"}
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _cells=_Children(state.get("_cells", ()), self))
+
+    def _adopt(self, name: str, child: Cell | None) -> None:
+        _store(self, name, child)
+
     def _check_new_name(self, call: str, name: str, registry: Mapping[str, Any], allow_dots: bool = False) -> None:
         if not isinstance(name, str):
             raise TypeError(f"{call}: the name must be a str, got {name!r}")
@@ -222,7 +246,6 @@ class Cell:
                 f"insert_child_to_cell: 'child_cell' must be a Cell or None, got {type(child_cell).__name__}"
             )
         self._cells[child_name] = child_cell
-        _store(self, child_name, child_cell)
 
     def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
         """Adds a tensor that is state but not a parameter. `state_dict` includes it if it is `persistent`."""

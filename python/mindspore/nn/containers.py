@@ -39,14 +39,9 @@ class _Sequence(_Container):
     # The children in order, so that indexing does not walk the dict.
     _items: tuple[Cell, ...] = ()
 
-    def insert_child_to_cell(self, child_name: str, child_cell: Cell | None) -> None:
-        super().insert_child_to_cell(child_name, child_cell)
+    def _adopt(self, name: str, child: Cell | None) -> None:
+        super()._adopt(name, child)
         self._items = tuple(self._cells.values())
-
-    def __setattr__(self, name: str, value: Any) -> None:
-        super().__setattr__(name, value)
-        if name in getattr(self, "_cells", ()):
-            self._items = tuple(self._cells.values())
 
     def __delattr__(self, name: str) -> None:
         super().__delattr__(name)
@@ -136,6 +131,12 @@ class SequentialCell(_Sequence):
     def cell_list(self) -> list[Cell]:
         """The cells, in order."""
         return list(self._items)
+
+    @cell_list.setter
+    def cell_list(self, cells: list[Cell]) -> None:
+        # Libraries set this to `cells()` after replacing a child, which would drop any cell that is listed twice.
+        if list(cells) != list(self.cells()):
+            self._refill([(str(position), cell) for position, cell in enumerate(cells)])
 
     def construct(self, input_data: Any) -> Any:
         for cell in self._items:

@@ -79,6 +79,7 @@ _HINTS: dict[str, tuple[Any, type | tuple[type, ...]]] = {
     "deterministic": ("OFF", str),
     "disable_format_transform": (False, bool),
     "enable_compile_cache": (False, bool),
+    "enable_ge": (False, bool),
     "enable_graph_kernel": (False, bool),
     "enable_reduce_precision": (True, bool),
     "env_config_path": ("", str),

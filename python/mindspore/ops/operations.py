@@ -3,6 +3,7 @@
 import inspect
 
 from mindspore._paths import add_paths
+from mindspore.ops.collective import *  # noqa: F403
 from mindspore.ops.composite import *  # noqa: F403
 from mindspore.ops.control import *  # noqa: F403
 from mindspore.ops.custom import *  # noqa: F403

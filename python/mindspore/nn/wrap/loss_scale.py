@@ -11,6 +11,7 @@ from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
 from mindspore.nn.cell import Cell
 from mindspore.nn.wrap.cell_wrapper import TrainOneStepCell
+from mindspore.ops.composite import HyperMap
 
 
 class FixedLossScaleUpdateCell(Cell):
@@ -61,6 +62,8 @@ class TrainOneStepWithLossScaleCell(TrainOneStepCell):
 
     `scale_sense` is the scale as a tensor, or a cell that updates it.
     """
+
+    hyper_map = HyperMap()
 
     def __init__(self, network: Cell, optimizer: Any, scale_sense: Any) -> None:
         super().__init__(network, optimizer)

@@ -8,8 +8,8 @@ import os
 import signal
 from typing import Any
 
-import mindspore
 from mindspore.common.seed import get_rng_state, set_rng_state
+from mindspore.common.tensor import Tensor
 from mindspore.ops.neural import _settings
 from mindspore.train import serialization
 from mindspore.train.callback._callback import Callback, RunContext
@@ -44,7 +44,7 @@ class BackupAndRestore(Callback):
         state, saved = run_context.original_args(), serialization.load_checkpoint(self.backup_file)
         epoch, step, draws = (saved.pop(f"backup.{name}", None) for name in ("epoch", "step", "random_state"))
         serialization.load_param_into_net(state.train_network, saved)
-        if epoch is not None and step is not None and isinstance(draws, mindspore.Tensor):
+        if epoch is not None and step is not None and isinstance(draws, Tensor):
             state.cur_epoch_num, state.cur_step_num = int(epoch), int(step)
             set_rng_state(draws)
 
@@ -122,5 +122,5 @@ class OnRequestExit(Callback):
             serialization.save_checkpoint(state[f"{state.mode}_network"], f"{stem}.ckpt")
         if self.save_mindir and (batch := state.get(f"{state.mode}_dataset_element")):
             inputs = batch if state.loss_fn is None else batch[:1]
-            export = mindspore.export  # type: ignore[attr-defined, unused-ignore]
+            export = serialization.export  # type: ignore[attr-defined, unused-ignore]
             export(state.network.set_train(False), *inputs, file_name=stem, file_format="MINDIR")

@@ -133,3 +133,9 @@ def test_gradients_reach_tensors_inside_lists():
 def test_defaults_are_32_bits_wide_unless_that_loses_an_integer():
     made = [mnp.array([1.0]), mnp.array([1]), mnp.arange(3), mnp.arange(0.5), mnp.array([2**40]), mnp.ones(1, "int8")]
     assert [x.dtype for x in made] == [ms.float32, ms.int32, ms.int32, ms.float32, ms.int64, ms.int8]
+
+
+def test_given_bin_edges_keep_their_dtype():
+    edges = [0, 2**24 + 1, 2**25]
+    for got in mnp.histogram(V, edges)[1], mnp.histogram_bin_edges(V, edges), mnp.histogram2d(V, V, edges)[2]:
+        assert (got.tolist(), got.dtype) == (edges, ms.int32)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from mindspore._native import TensorBase, numeric, reduction, shape
+from mindspore.numpy._creation import array
 from mindspore.numpy._dtypes import asarray, converted, operand, optional
 
 if TYPE_CHECKING:
@@ -25,6 +26,11 @@ def _is_count(bins: Any) -> bool:
     return not isinstance(bins, tuple | list) and getattr(bins, "ndim", 0) == 0
 
 
+def _shown(bins: Any, edges: Tensor) -> Tensor:
+    """Edges that were given keep their dtype."""
+    return edges if _is_count(bins) else array(bins)
+
+
 def bincount(x: Any, weights: Any = None, minlength: int = 0, length: int | None = None) -> Tensor:
     """How often each integer from zero occurs, or its total weight, in `length` bins. Negative ones count as zero."""
     return numeric.bincount(asarray(x), optional(weights), minlength, length)
@@ -37,7 +43,7 @@ def digitize(x: Any, bins: Any, right: bool = False) -> Tensor:
 
 def histogram_bin_edges(a: Any, bins: Any = 10, range: Any = None, weights: Any = None) -> Tensor:
     """The edges that `histogram` uses. They do not depend on the weights."""
-    return numeric.histogram_bin_edges(asarray(a), _bins(bins), range)
+    return _shown(bins, numeric.histogram_bin_edges(asarray(a), _bins(bins), range))
 
 
 def histogram(
@@ -45,7 +51,7 @@ def histogram(
 ) -> tuple[Tensor, Tensor]:
     """The count, weight or density in each bin, and the edges. `bins` is those, or a number of parts of `range`."""
     counts, edges = numeric.histogram([asarray(a)], [_bins(bins)], [range], optional(weights), bool(density))
-    return counts, edges[0]
+    return counts, _shown(bins, edges[0])
 
 
 def histogramdd(
@@ -60,7 +66,7 @@ def histogramdd(
     listed = [_bins(bins)] * len(columns) if _is_count(bins) else [_bins(item) for item in bins]
     ranges = [None] * len(columns) if range is None else range.tolist() if isinstance(range, TensorBase) else range  # type: ignore[attr-defined]
     counts, edges = numeric.histogram(columns, listed, ranges, optional(weights), bool(density))
-    return counts, list(edges)
+    return counts, [_shown(*pair) for pair in zip(listed, edges, strict=True)]
 
 
 def histogram2d(

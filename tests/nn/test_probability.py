@@ -324,6 +324,7 @@ def test_transformed_distributions(ours, twin):
         (ValueError, "'seed' must not be negative", lambda: msd.Normal(seed=-1)),
         (ValueError, "'dist' must be 'Normal'", lambda: msd.Normal(0.0, 1.0).kl_loss("Cauchy", *doubles(0, 1))),
         (ValueError, "'probs_b'", lambda: msd.Categorical([0.5, 0.5]).kl_loss("Categorical", Tensor([1.0]))),
+        (ValueError, "positive and finite, got -0.5", lambda: msd.Gamma(rate=1.0).sample((), Tensor(-0.5))),
         (ValueError, "constant slope", lambda: msb.Exp()(msd.Normal(0.0, 1.0)).mean()),
         (ValueError, "'power' must not be negative", lambda: msb.PowerTransform(-1.0)),
         (ValueError, "'scale' must be positive", lambda: msb.GumbelCDF(0.0, 0.0)),

@@ -75,7 +75,8 @@ pub(super) fn open_uniform(shape: &[usize], dtype: DType, draw: Draw) -> Result<
 /// The logarithms of standard gamma draws, with gradients to the `F64` concentration.
 pub(super) fn log_gamma_draws(shape: &[usize], concentration: &Tensor, draw: Draw) -> Result<Tensor> {
     // Draws of a small concentration underflow, so one of a greater is scaled down (Marsaglia and Tsang, 2000).
-    let raised = concentration.add(1)?;
+    // One that is not positive stays as it is, for the sampler to refuse.
+    let raised = concentration.add(concentration.gt(0)?)?;
     let mut draws = draw.branch(0).gamma(shape, &raised, 1, DType::F64)?;
     if autodiff::is_tracing() {
         // A draw keeps its quantile as the concentration moves (Figurnov, Mohamed and Mnih, 2018).

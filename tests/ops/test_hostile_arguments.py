@@ -31,6 +31,7 @@ def test_no_call_panics_crashes_or_hangs():
         lambda: ops.ones((2**23, 2**23)).asnumpy(),
         lambda: ops.ones((HUGE, HUGE)),
         lambda: ops.tile(ops.ones(3), (2**45,)).asnumpy(),
+        lambda: ops.triplet_margin_loss(*[ops.ones((2**47, 0))] * 3).item(),
         lambda: ops.tril_indices(2**45, 4),
         lambda: ops.unstack(ops.ones((HUGE, 0))),
         lambda: ops.split(ops.ones((HUGE, 0)), 2),

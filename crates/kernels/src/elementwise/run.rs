@@ -159,6 +159,8 @@ impl Program {
         axes: &[usize],
     ) -> Result<Array> {
         const BLOCK: usize = 1 << 16;
+        // Every block leaves a result, so more than this go the plain way, whose allocation can fail cleanly.
+        const MOST_BLOCKS: usize = 1 << 20;
         let (prepared, dtype) = (self.prepare(shape, inputs)?, self.dtypes[self.outputs[0].0]);
         let outermost = prepared.order.iter().copied().find(|&axis| shape[axis] > 1);
         let fits = |&axis: &usize| {
@@ -167,8 +169,8 @@ impl Program {
             slab <= if axes.contains(&axis) && axes.len() < shape.len() { BLOCK / 16 } else { 4 * BLOCK }
         };
         let is_last = self.outputs[..] == [self.steps[self.steps.len() - 1].result];
-        let Some(axis) =
-            outermost.filter(fits).filter(|_| is_last && dtype == dtype.computed_as() && !shape.contains(&0))
+        let is_bounded = (1..=BLOCK * MOST_BLOCKS).contains(&shape.iter().product());
+        let Some(axis) = outermost.filter(fits).filter(|_| is_last && dtype == dtype.computed_as() && is_bounded)
         else {
             drop(prepared);
             return reduce(reduction, self.run(shape, inputs)?.swap_remove(0), axes);

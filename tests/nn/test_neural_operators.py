@@ -114,3 +114,18 @@ def test_mint_conv1d_pads_in_its_mode():
 def test_a_bool_is_no_learning_rate():
     with pytest.raises(TypeError, match="'min_lr' must be a float, got True"):
         ms.nn.dynamic_lr.cosine_decay_lr(True, 0.1, 4, 2, 2)
+
+
+@pytest.mark.parametrize("error", [TypeError, ValueError])
+@pytest.mark.parametrize("setting", [{"kernel_size": (1, 2, 3)}, {"stride": 1.5}, {"data_format": 0}])
+def test_a_malformed_setting_is_caught_as_either_class(setting, error):
+    with pytest.raises(error, match=f"MaxPool2d: '{next(iter(setting))}' must be"):
+        nn.MaxPool2d(**setting)
+
+
+def test_mint_losses_take_their_own_keywords():
+    x, y = Tensor([[0.5, 0.25]]), Tensor([[1.0, 0.0]])
+    cells = mint.nn.MSELoss(), mint.nn.SmoothL1Loss(), mint.nn.BCELoss(), mint.nn.CrossEntropyLoss()
+    wanted = [5 / 32, 5 / 64, -np.log(0.375) / 2, np.log1p(np.exp(-0.25))]
+    assert_allclose([cell(input=x, target=y).item() for cell in cells], wanted, 1e-6)
+    assert mint.nn.NLLLoss()(input=x, target=Tensor([1])) == -0.25

@@ -270,6 +270,7 @@ class MultiMarginLoss(LossBase):
     def __init__(self, p: int = 1, margin: float = 1.0, reduction: str = "mean", weight: Tensor | None = None) -> None:
         super().__init__(reduction)
         self.p, self.margin = _settings.integer(self, "p", p), _settings.number(self, "margin", margin)
+        _settings.require(p in (1, 2), self, "p", "1 or 2", p)
         self.weight = _settings.optional_tensor(self, "weight", weight)
 
     def construct(self, x: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor:

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
 Sizes = int | Sequence[int]
 
 
+class SettingError(TypeError, ValueError):
+    """A setting of the wrong type or length. MindSpore raises either class for that, depending on the layer."""
+
+
 def _rejected(kind: type[Exception], owner: object, name: str, rule: str, value: object) -> Exception:
     call = owner if isinstance(owner, str) else type(owner).__name__
     return kind(f"{call}: '{name}' must be {rule}, got {value!r}")
@@ -35,13 +39,13 @@ def only(owner: object, supported: object, **settings: object) -> None:
 
 def flag(owner: object, name: str, value: object) -> bool:
     if not isinstance(value, bool):
-        raise _rejected(TypeError, owner, name, "a bool", value)
+        raise _rejected(SettingError, owner, name, "a bool", value)
     return value
 
 
 def integer(owner: object, name: str, value: Any, least: int | None = None) -> int:
     if type(value) is not int and (isinstance(value, bool) or not isinstance(value, numbers.Integral)):
-        raise _rejected(TypeError, owner, name, "an int", value)
+        raise _rejected(SettingError, owner, name, "an int", value)
     if least is not None and value < least:
         raise _rejected(ValueError, owner, name, f"at least {least}", value)
     return int(value)
@@ -49,7 +53,7 @@ def integer(owner: object, name: str, value: Any, least: int | None = None) -> i
 
 def number(owner: object, name: str, value: Any, least: float | None = None, most: float | None = None) -> float:
     if type(value) is not float and (isinstance(value, bool) or not isinstance(value, numbers.Real)):
-        raise _rejected(TypeError, owner, name, "a float", value)
+        raise _rejected(SettingError, owner, name, "a float", value)
     real = float(value)
     if (least is not None and not real >= least) or (most is not None and not real <= most):
         raise _rejected(
@@ -72,7 +76,7 @@ def dtype_among(owner: object, name: str, value: Type, *choices: Type) -> Type:
 
 def choice(owner: object, name: str, value: object, choices: tuple[str, ...]) -> str:
     if not isinstance(value, str) or value not in choices:
-        raise _rejected(ValueError, owner, name, f"one of {choices}", value)
+        raise _rejected(ValueError if isinstance(value, str) else SettingError, owner, name, f"one of {choices}", value)
     return value
 
 
@@ -87,7 +91,7 @@ def image_format(owner: object, value: object) -> str:
 def pad_mode(owner: object, value: object, choices: tuple[str, ...] = ("same", "valid", "pad")) -> str:
     """The mode in lower case."""
     if not isinstance(value, str):
-        raise _rejected(TypeError, owner, "pad_mode", "a str", value)
+        raise _rejected(SettingError, owner, "pad_mode", "a str", value)
     return choice(owner, "pad_mode", value.lower(), choices)
 
 
@@ -96,7 +100,8 @@ def window(owner: object, name: str, value: Sizes, axes: int = 2) -> tuple[int, 
     sizes = tuple(value) if isinstance(value, tuple | list) else (value,)
     if axes == 2 and len(sizes) == 4 and sizes[:2] == (1, 1):
         sizes = sizes[2:]
-    require(len(sizes) in (1, axes), owner, name, f"an int or a tuple of {axes}", value)
+    if len(sizes) not in (1, axes):
+        raise _rejected(SettingError, owner, name, f"an int or a tuple of {axes}", value)
     return integer(owner, name, sizes[0], 1) if axes == 2 else 1, integer(owner, name, sizes[-1], 1)
 
 
@@ -105,14 +110,16 @@ def per_axis(owner: object, name: str, value: Any, axes: int, least: int = 1) ->
     sizes = tuple(value) if isinstance(value, tuple | list) else (value,)
     if len(sizes) == axes + 2 and sizes[:2] == (1, 1):
         sizes = sizes[2:]
-    require(len(sizes) in (1, axes), owner, name, f"an int or a tuple of {axes}", value)
+    if len(sizes) not in (1, axes):
+        raise _rejected(SettingError, owner, name, f"an int or a tuple of {axes}", value)
     return tuple(integer(owner, name, size, least) for size in sizes) * (axes // len(sizes))
 
 
 def margins(owner: object, padding: Sizes, axes: int = 2) -> tuple[int, int, int, int]:
     """Top, bottom, left and right, from one width for all, one per axis, or one per side."""
     given = padding if isinstance(padding, tuple | list) else (padding,)
-    require(len(given) in (1, axes, 2 * axes), owner, "padding", "an int, or one per axis or per side", padding)
+    if len(given) not in (1, axes, 2 * axes):
+        raise _rejected(SettingError, owner, "padding", "an int, or one per axis or per side", padding)
     sides = [0, 0] * (2 - axes) + [
         integer(owner, "padding", width, 0) for width in given for _ in range(2 * axes // len(given))
     ]
@@ -139,7 +146,8 @@ def sliding3d(
     """Like `sliding`, along the depth and within a plane. `padding` is one width, or one per axis or per side."""
     strides, gaps = per_axis(owner, "stride", stride, 3), per_axis(owner, "dilation", dilation, 3)
     given = padding if isinstance(padding, tuple | list) else (padding,)
-    require(len(given) in (1, 3, 6), owner, "padding", "an int, or one per axis or per side", padding)
+    if len(given) not in (1, 3, 6):
+        raise _rejected(SettingError, owner, "padding", "an int, or one per axis or per side", padding)
     sides = [width for width in given for _ in range(6 // len(given))]
     return (
         sliding(owner, (strides[0], 1), mode, (*sides[:2], 0, 0), (gaps[0], 1), ceil_mode),

@@ -96,6 +96,7 @@ class MultiMarginLoss(_Reduced):
     def __init__(self, p: int = 1, margin: float = 1.0, reduction: str = "mean") -> None:
         super().__init__(reduction)
         self.p, self.margin = _settings.integer(self, "p", p), _settings.number(self, "margin", margin)
+        _settings.require(p in (1, 2), self, "p", "1 or 2", p)
 
     def __call__(self, x: Tensor, target: Tensor, weight: Tensor | None = None) -> Tensor:
         return native.multi_margin_loss(x, target, self.p, self.margin, weight, self.reduction)

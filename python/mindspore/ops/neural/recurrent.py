@@ -5,9 +5,11 @@ from __future__ import annotations
 from mindspore._native import creation, sequences
 from mindspore.common.tensor import Tensor
 from mindspore.ops.neural import _settings
-from mindspore.ops.primitives.base import Primitive, typed
+from mindspore.ops.primitives.base import Primitive
 
 __all__ = ["LSTM", "DynamicGRUV2", "DynamicRNN"]
+
+_ONE_WAY = "UNIDIRECTIONAL"
 
 
 class LSTM(Primitive):
@@ -55,8 +57,8 @@ class _Dynamic(Primitive):
         activation: str,
         is_training: bool,
     ) -> None:
-        self.direction = _settings.choice(self, "direction", typed(self, "direction", direction, str), (_ONE_WAY,))
-        self.activation = _settings.choice(self, "activation", typed(self, "activation", activation, str), ("tanh",))
+        self.direction = _settings.choice(self, "direction", direction, (_ONE_WAY,))
+        self.activation = _settings.choice(self, "activation", activation, ("tanh",))
         self.cell_depth = _settings.integer(self, "cell_depth", cell_depth)
         self.keep_prob = _settings.number(self, "keep_prob", keep_prob)
         self.cell_clip = _settings.number(self, "cell_clip", cell_clip)
@@ -65,9 +67,6 @@ class _Dynamic(Primitive):
         self.is_training = _settings.flag(self, "is_training", is_training)
         for name, only in {"cell_depth": 1, "keep_prob": 1, "cell_clip": -1, "num_proj": 0, "time_major": True}.items():
             _settings.only(self, only, **{name: getattr(self, name)})
-
-
-_ONE_WAY = "UNIDIRECTIONAL"
 
 
 class DynamicRNN(_Dynamic):
@@ -91,7 +90,7 @@ class DynamicRNN(_Dynamic):
         is_training: bool = True,
     ) -> None:
         self._configure(direction, cell_depth, keep_prob, cell_clip, num_proj, time_major, activation, is_training)
-        self.cell_type = _settings.choice(self, "cell_type", typed(self, "cell_type", cell_type, str), ("LSTM",))
+        self.cell_type = _settings.choice(self, "cell_type", cell_type, ("LSTM",))
         self.use_peephole = _settings.flag(self, "use_peephole", use_peephole)
         self.forget_bias = _settings.number(self, "forget_bias", forget_bias)
         _settings.only(self, False, use_peephole=use_peephole)
@@ -124,8 +123,7 @@ class DynamicGRUV2(_Dynamic):
         is_training: bool = True,
     ) -> None:
         self._configure(direction, cell_depth, keep_prob, cell_clip, num_proj, time_major, activation, is_training)
-        order = typed(self, "gate_order", gate_order, str)
-        self.gate_order = _settings.choice(self, "gate_order", order, ("rzh", "zrh"))
+        self.gate_order = _settings.choice(self, "gate_order", gate_order, ("rzh", "zrh"))
         self.reset_after = _settings.flag(self, "reset_after", reset_after)
 
     def __call__(

@@ -149,6 +149,17 @@ CASES = [
             *(Call(Q, K, V, 0.4, mask=np.triu(np.ones((8, 8), bool), 1)[:3, :6], mode=mode) for mode in (2, 3)),
             Call(Q, K[:, :, :2], V[:, :, :2], 0.4, mode=3),
             Call(Q, K, V, 0.4, mode=4, before=1, after=1),
+            Call(Q, K[:, :, :1], V[:, :, :1], 0.4, mode=2),
+            Call(
+                randn(1, 4, 40, 16),
+                randn(1, 2, 48, 16),
+                randn(1, 2, 48, 16, seed=1),
+                0.25,
+                mode=4,
+                before=30,
+                after=-20,
+            ),
+            Call(randn(1, 4, 40, 16), randn(1, 2, 48, 16), randn(1, 2, 48, 16, seed=1), 0.25, mode=3),
             Call(Q, K, V, 0.4, mask=MASK, mode=5, prefix=(5, 3)),
         ],
         errors=[
@@ -162,7 +173,8 @@ CASES = [
         "prompt_flash_attention",
         [in_layout("BNSD", prompt), in_layout("BSH", prompt), in_layout("BSND", infer)],
         lambda *args: attend(*args[:-1], lengths=args[-1])[0],
-        [Call(Q, K, V, 0.4, SHIFT, MASK, mode, 2, 0, ((3, 2), (5, 3))) for mode in (0, 3, 4)],
+        [Call(Q, K, V, 0.4, SHIFT, MASK, mode, 2, 0, ((3, 2), (5, 3))) for mode in (0, 3, 4)]
+        + [Call(Q, K, V, 0.4, SHIFT, MASK, 1, 0, 0, lengths) for lengths in [((2, 2), (4, 4)), ((0, 3), (6, 0))]],
         errors=[Raises(ValueError, "of at most 6", Call(Q, K, V, 1.0, None, None, 0, 0, 0, ((3, 3), (7, 1))))],
         skip=SKIP,
     ),

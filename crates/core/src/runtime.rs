@@ -32,3 +32,14 @@ pub fn blocking<T: Send>(elements: usize, work: impl FnOnce() -> T + Send) -> T 
         _ => work(),
     }
 }
+
+/// `item` of each of `0..count`, in parallel if that pays. One costs about as much as touching `cost` elements.
+pub(crate) fn map_in_parallel<T: Send + Sync>(count: usize, cost: usize, item: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let slots = Vec::from_iter((0..count).map(|_| OnceLock::new()));
+    rustspore_kernels::threads::for_ranges(count, cost, &|range| {
+        for index in range {
+            slots[index].get_or_init(|| item(index));
+        }
+    });
+    slots.into_iter().filter_map(OnceLock::into_inner).collect()
+}

@@ -3,110 +3,184 @@
 use super::Reduction;
 use super::sequences::{check_lengths, counts, sparse_rows};
 use crate::autodiff::{self, Grads, Saved, grads};
+use crate::ops::gather::Selection;
 use crate::ops::{composite, select};
-use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply_many, unpack};
+use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply, apply_many, one, unpack};
+use crate::runtime::map_in_parallel;
 use crate::value::Meta;
-use crate::{Array, DType, Error, ErrorKind, Result, Tensor, check, ensure};
+use crate::{Array, DType, Result, Tensor, check, ensure, fail};
 
 pub(super) const NEVER: f64 = f64::NEG_INFINITY;
 
-pub(super) fn log_sum(terms: [f64; 3]) -> f64 {
-    let greatest = terms.into_iter().fold(NEVER, f64::max);
-    let shift = if greatest == NEVER { 0.0 } else { greatest };
-    shift + terms.into_iter().map(|term| (term - shift).exp()).sum::<f64>().ln()
+/// The exponential of the logarithm of a share in a sum. Most of those of a lattice are too small to count.
+fn share(log: f64) -> f64 {
+    if log < -40.0 { 0.0 } else { log.exp() }
 }
 
-/// For each step and each of `states`, the log-probability of the paths that reach it, before it emits.
-fn arrivals(states: &[usize], steps: usize, merges_repeats: bool, emitted: impl Fn(usize, usize) -> f64) -> Vec<f64> {
-    let count = states.len();
-    let mut table = vec![NEVER; steps * count];
-    table.iter_mut().take(count.min(2)).for_each(|start| *start = 0.0);
-    for step in 1..steps {
-        for state in 0..count {
-            let is_label = state % 2 == 1;
-            // Where repeats merge, a label may last several steps, and so equal labels need the blank between them.
-            let leads_here = |before: usize| match state - before {
-                0 => merges_repeats || !is_label,
-                1 => true,
-                _ => is_label && !(merges_repeats && states[before] == states[state]),
-            };
-            let from = |back: usize| match state.checked_sub(back).filter(|&before| leads_here(before)) {
-                Some(before) => table[(step - 1) * count + before] + emitted(step - 1, states[before]),
-                None => NEVER,
-            };
-            table[step * count + state] = log_sum([from(0), from(1), from(2)]);
+pub(super) fn log_sum(terms: [f64; 3]) -> f64 {
+    let ordered = |a: f64, b: f64| if a < b { (b, a) } else { (a, b) };
+    let (greater, first) = ordered(terms[0], terms[1]);
+    let (greatest, second) = ordered(greater, terms[2]);
+    let [first, second] = [first, second].map(|term| if term == NEVER { 0.0 } else { share(term - greatest) });
+    if first + second == 0.0 { greatest } else { greatest + (1.0 + first + second).ln() }
+}
+
+/// The paths of one sample. Its states are the labels with blanks around them, so the odd ones are labels.
+struct Lattice<'a> {
+    /// A row for each step: the log-probability of the blank, then that of each label, then padding.
+    scores: &'a [f64],
+    row: usize,
+    labels: &'a [i64],
+    steps: usize,
+    merges_repeats: bool,
+}
+
+impl Lattice<'_> {
+    fn states(&self) -> usize {
+        2 * self.labels.len() + 1
+    }
+
+    /// The place in `scores` of what `state` emits at `step`.
+    fn place(&self, step: usize, state: usize) -> usize {
+        step * self.row + state % 2 * state.div_ceil(2)
+    }
+
+    /// Calls `visit` with each step and state, and the log-probability of the paths that reach it before it emits:
+    /// from the start, or from the end if `backwards`.
+    fn sweep(&self, backwards: bool, mut visit: impl FnMut(usize, usize, f64)) {
+        let count = self.states();
+        let turned = |index: usize, len: usize| if backwards { len - 1 - index } else { index };
+        let label = |state: usize| self.labels[turned(state, count) / 2];
+        // Where repeats merge, a label may last several steps, and so equal labels need the blank between them.
+        let may_skip = |at: usize| at % 2 == 1 && at > 1 && !(self.merges_repeats && label(at) == label(at - 2));
+        let ways = Vec::from_iter((0..count).map(|at| (self.merges_repeats || at % 2 == 0, may_skip(at))));
+        // The sums after the last step's emission, led by two impossible states.
+        let (mut last, mut next) = (vec![NEVER; count + 2], vec![NEVER; count + 2]);
+        for turn in 0..self.steps {
+            for (at, (&(stays, skips), from)) in ways.iter().zip(last.windows(3)).enumerate() {
+                let arrival = match turn {
+                    0 if at < 2 => 0.0,
+                    _ => log_sum([if stays { from[2] } else { NEVER }, from[1], if skips { from[0] } else { NEVER }]),
+                };
+                let (step, state) = (turned(turn, self.steps), turned(at, count));
+                visit(step, state, arrival);
+                next[at + 2] = arrival + self.scores[self.place(step, state)];
+            }
+            std::mem::swap(&mut last, &mut next);
         }
     }
-    table
 }
 
-/// Inputs: `F64` log-probabilities, and `I64` labels and lengths (input and target, by sample). Outputs: the losses,
-/// their gradients, and the forward variables.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// Inputs: the `F64` scores (batch, steps, labels + 1) of each [`Lattice`], the `I64` labels, and the `I64` lengths
+/// (2, batch). Outputs: the losses and the forward variables.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 struct Ctc {
-    blank: usize,
     merges_repeats: bool,
+}
+
+impl Ctc {
+    /// `work` on the lattice of each sample.
+    fn map<T: Send + Sync>(self, inputs: [Array; 3], work: impl Fn(usize, Lattice) -> T + Sync) -> Result<Vec<T>> {
+        const COST_OF_A_SCORE: usize = 64;
+        let [scores, labels, lengths] = inputs.map(Array::contiguous);
+        let (scores, labels, lengths) = (scores?, labels?, lengths?);
+        let (batch, row, each) = (scores.shape()[0], scores.shape()[2], scores.shape()[1] * scores.shape()[2]);
+        Ok(map_in_parallel(batch, each * COST_OF_A_SCORE, |sample| {
+            let [steps, len] = [sample, batch + sample].map(|at| lengths.as_slice::<i64>()[at] as usize);
+            let (scores, labels) =
+                (&scores.as_slice()[sample * each..], &labels.as_slice()[sample * (row - 1)..][..len]);
+            work(sample, Lattice { scores, row, labels, steps, merges_repeats: self.merges_repeats })
+        }))
+    }
+}
+
+fn concatenated<'a>(parts: impl Iterator<Item = &'a Vec<f64>>, shape: &[usize]) -> Result<Array> {
+    let mut values = parts.flatten().copied();
+    Ok(Array::from_fn(shape, |_| values.next().unwrap_or(NEVER))?)
 }
 
 impl Primitive for Ctc {
     fn infer(&self, inputs: &[&Meta]) -> Metas {
-        let (steps, batch, states) = (inputs[0].shape[0], inputs[0].shape[1], 2 * inputs[1].shape[1] + 1);
-        [Meta::new(&[batch], DType::F64), inputs[0].clone(), Meta::new(&[batch, steps, states], DType::F64)]
-            .into_iter()
-            .collect()
+        let (batch, steps, states) = (inputs[0].shape[0], inputs[0].shape[1], 2 * inputs[1].shape[1] + 1);
+        [Meta::new(&[batch], DType::F64), Meta::new(&[batch, steps, states], DType::F64)].into_iter().collect()
     }
 
     fn eval(&self, inputs: Inputs, outputs: &[Meta]) -> Result<Outputs> {
-        let [scores, labels, lengths] = unpack(inputs);
-        let (scores, labels, lengths) = (scores.contiguous()?, labels.contiguous()?, lengths.contiguous()?);
-        let (longest, batch, classes, width) =
-            (scores.shape()[0], scores.shape()[1], scores.shape()[2], labels.shape()[1]);
-        let mut results = [vec![0.0; batch], vec![0.0; scores.size()], vec![NEVER; outputs[2].size()]];
-        let ([losses, gradients, alphas], scores) = (&mut results, scores.as_slice::<f64>());
-        for sample in 0..batch {
-            let [steps, len] = [sample, batch + sample].map(|at| lengths.as_slice::<i64>()[at] as usize);
-            let labels = &labels.as_slice::<i64>()[sample * width..][..len];
-            if let Some(label) = labels.iter().find(|&&label| !(0..classes as i64).contains(&label)) {
-                let message = format!("'targets' must be in [0, {classes}), got {label}");
-                return Err(Error::new(ErrorKind::Bounds, message).in_call("ctc_loss"));
-            }
-            if steps == 0 {
-                losses[sample] = if len == 0 { 0.0 } else { f64::INFINITY };
-                continue;
-            }
-            let states: Vec<_> =
-                labels.iter().flat_map(|&label| [self.blank, label as usize]).chain([self.blank]).collect();
-            let (count, at) = (states.len(), |step: usize, class: usize| (step * batch + sample) * classes + class);
-            let forward = arrivals(&states, steps, self.merges_repeats, |step, class| scores[at(step, class)]);
-            let reversed: Vec<_> = states.iter().rev().copied().collect();
-            let backward =
-                arrivals(&reversed, steps, self.merges_repeats, |step, class| scores[at(steps - 1 - step, class)]);
-            let alpha = |i: usize| forward[i] + scores[at(i / count, states[i % count])];
-            let last = forward.len() - 1;
-            losses[sample] = -log_sum([alpha(last), if count > 1 { alpha(last - 1) } else { NEVER }, NEVER]);
-            for i in 0..=last {
-                alphas[(sample * longest + i / count) * (2 * width + 1) + i % count] = alpha(i);
-                if losses[sample] != f64::INFINITY {
-                    gradients[at(i / count, states[i % count])] -=
-                        (alpha(i) + backward[last - i] + losses[sample]).exp();
+        let (longest, width) = (outputs[1].shape[1], outputs[1].shape[2]);
+        let results = self.map(unpack(inputs), |_, lattice| {
+            let mut alphas = vec![NEVER; longest * width];
+            lattice.sweep(false, |step, state, arrival| {
+                alphas[step * width + state] = arrival + lattice.scores[lattice.place(step, state)];
+            });
+            let likelihood = match (lattice.steps, lattice.states()) {
+                (0, 1) => 0.0,
+                (0, _) => NEVER,
+                (steps, 1) => alphas[(steps - 1) * width],
+                (steps, states) => {
+                    let ends = &alphas[(steps - 1) * width + states - 2..];
+                    log_sum([ends[0], ends[1], NEVER])
                 }
-            }
-        }
-        results.iter().zip(outputs).map(|(values, meta)| Ok(Array::from_fn(&meta.shape, |i| values[i])?)).collect()
+            };
+            (0.0 - likelihood, alphas)
+        })?;
+        let losses = Array::from_fn(&outputs[0].shape, |sample| results[sample].0)?;
+        Ok([losses, concatenated(results.iter().map(|result| &result.1), &outputs[1].shape)?].into_iter().collect())
     }
 
     fn keeps(&self) -> Keeps {
-        Keeps { inputs: 0, outputs: 0b10 }
+        Keeps { inputs: 0b111, outputs: 0b11 }
     }
 
     fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
         ensure!(!autodiff::is_tracing(), Unsupported, "ctc_loss has no second derivative");
-        grads([Some(saved.output(1).mul(dy.unsqueeze(1)?)?)])
+        let given = [saved.input(0), saved.input(1), saved.input(2), saved.output(0), saved.output(1)];
+        grads([Some(apply(&CtcGradient(*self), &given.each_ref())?.mul(dy.reshaped(&[dy.size(), 1, 1])?)?)])
+    }
+}
+
+/// The gradient of the sum of the losses, from the inputs and the outputs of a [`Ctc`].
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct CtcGradient(Ctc);
+
+impl Primitive for CtcGradient {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        [inputs[0].clone()].into()
     }
 
-    fn is_fallible(&self) -> bool {
-        true
+    fn eval(&self, inputs: Inputs, outputs: &[Meta]) -> Result<Outputs> {
+        let [scores, labels, lengths, losses, alphas] = unpack(inputs);
+        let (losses, alphas) = (losses.contiguous()?, alphas.contiguous()?);
+        let (longest, width) = (alphas.shape()[1], alphas.shape()[2]);
+        let gradients = self.0.map([scores, labels, lengths], |sample, lattice| {
+            let (loss, alphas) =
+                (losses.as_slice::<f64>()[sample], &alphas.as_slice::<f64>()[sample * longest * width..]);
+            let mut gradient = vec![0.0; longest * lattice.row];
+            if loss != f64::INFINITY {
+                lattice.sweep(true, |step, state, rest| {
+                    gradient[lattice.place(step, state)] -= share(alphas[step * width + state] + rest + loss);
+                });
+            }
+            gradient
+        })?;
+        one(concatenated(gradients.iter(), &outputs[0].shape)?)
     }
+}
+
+/// The classes (batch, steps, labels + 1) that paths through `logs` (batch, steps, classes) can emit, and the inputs
+/// of a [`Ctc`].
+fn lattices(logs: &Tensor, targets: &Tensor, lengths: &[usize], blank: usize) -> Result<(Tensor, [Tensor; 3])> {
+    let (batch, width) = (targets.shape()[0], targets.shape()[1]);
+    let (labels, mut classes) = (targets.to_vec::<i64>()?, vec![blank as i64; batch * (width + 1)]);
+    for (sample, &len) in lengths[batch..].iter().enumerate() {
+        classes[sample * (width + 1) + 1..][..len].copy_from_slice(&labels[sample * width..][..len]);
+    }
+    if let Some(label) = classes.iter().find(|&&label| !(0..logs.shape()[2] as i64).contains(&label)) {
+        fail!(Bounds, "'targets' must be in [0, {}), got {label}", logs.shape()[2]);
+    }
+    let classes =
+        Tensor::from_slice(&classes, &[batch, 1, width + 1])?.expanded(&[batch, logs.shape()[1], width + 1])?;
+    let scores = logs.taken_along(2, &classes)?.cast(DType::F64)?;
+    Ok((classes, [scores, Tensor::from_slice(&labels, &[batch, width])?, counts(lengths, &[2, batch])?]))
 }
 
 /// The negative log-likelihood of each row of `targets` under `log_probabilities` (steps, batch, classes), and the
@@ -130,22 +204,24 @@ pub fn ctc_loss(
         ensure!(blank < shape[2], Value, "'blank' must be in [0, {}), got {blank}", shape[2]);
         check_lengths("input_lengths", lengths[0], shape[1], shape[0])?;
         check_lengths("target_lengths", lengths[1], shape[1], width)?;
-        let lengths = counts(&lengths.concat(), &[2, shape[1]])?;
-        let inputs = [&log_probabilities.cast(DType::F64)?, &targets.cast(DType::I64)?, &lengths];
-        let [mut losses, _, alphas] = apply_many(&Ctc { blank, merges_repeats: true }, &inputs)?;
+        let (_, inputs) = lattices(&log_probabilities.swapaxes(0, 1)?, targets, &lengths.concat(), blank)?;
+        let [mut losses, alphas] = apply_many(&Ctc { merges_repeats: true }, &inputs.each_ref())?;
         if zero_infinity {
             losses = select(&losses.eq(f64::INFINITY)?, 0, &losses)?;
         }
         if reduction == Reduction::Mean {
-            losses = losses.div(lengths.at(0, 1)?.maximum(1)?)?;
+            losses = losses.div(inputs[2].at(0, 1)?.maximum(1)?)?;
         }
         Ok((reduction.apply(&losses)?.cast(dtype)?, alphas.detach()?.cast(dtype)?))
     })
 }
 
-/// The gradient of logits, given their [`Tensor::log_softmax`] along the last axis and its gradient.
-pub(super) fn logit_gradient(logs: &Tensor, gradient: &Tensor) -> Result<Tensor> {
+/// The gradient of logits, given their [`Tensor::log_softmax`] along the last axis, and its gradient at the `emitted`
+/// classes.
+pub(super) fn logit_gradient(logs: &Tensor, emitted: &Tensor, gradient: &Tensor) -> Result<Tensor> {
+    let (gradient, zeros) = (gradient.detach()?.cast(logs.dtype())?, Tensor::zeros(logs.shape(), logs.dtype())?);
     let total = gradient.sum(&[-1], true)?;
+    let gradient = zeros.put(logs.rank() - 1, Selection::Elements, emitted, &gradient, true)?;
     // Padding has no gradient, whatever it holds.
     select(&total.eq(0)?, 0, gradient.sub(logs.detach()?.exp()?.mul(&total)?)?)
 }
@@ -199,9 +275,13 @@ pub fn sparse_ctc_loss(
         let width = rows.values().map(Vec::len).max().unwrap_or(0);
         let label = |i: usize| rows.get(&(i / width)).and_then(|row| row.get(i % width)).copied().unwrap_or(0);
         let targets = Tensor::from_array(Array::from_fn(&[batch, width], label)?)?;
-        let logs = logits.cast(DType::F64)?.log_softmax(2)?;
-        let ctc = Ctc { blank: classes - 1, merges_repeats: options.merges_repeats };
-        let [losses, gradients, _] = apply_many(&ctc, &[&logs, &targets, &counts(&lengths, &[2, batch])?])?;
-        Ok((losses.cast(logits.dtype())?, logit_gradient(&logs, &gradients.detach()?)?.cast(logits.dtype())?))
+        let logs = logits.cast(logits.dtype().computed_as())?.log_softmax(2)?.swapaxes(0, 1)?;
+        let ctc = Ctc { merges_repeats: options.merges_repeats };
+        let (emitted, inputs) = lattices(&logs, &targets, &lengths, classes - 1)?;
+        let [losses, alphas] = apply_many(&ctc, &inputs.each_ref())?;
+        let [scores, labels, lengths] = &inputs;
+        let gradient = autodiff::no_grad(|| apply(&CtcGradient(ctc), &[scores, labels, lengths, &losses, &alphas]))?;
+        let gradient = logit_gradient(&logs, &emitted, &gradient)?.swapaxes(0, 1)?;
+        Ok((losses.cast(logits.dtype())?, gradient.cast(logits.dtype())?))
     })
 }

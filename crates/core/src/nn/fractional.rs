@@ -2,15 +2,19 @@
 
 use std::ops::Range;
 
+use rustspore_kernels::with_element;
+
 use super::activation::widened;
 use super::layer::first_spatial;
 use super::pooling::{window_means, windows_of};
 use super::sequences::counts;
 use crate::check::Tuple;
-use crate::ops::gather::CheckIndices;
-use crate::ops::{composite, select};
+use crate::ops::composite;
+use crate::primitive::{Inputs, Metas, Outputs, Primitive, apply, one, unpack};
 use crate::random::Draw;
-use crate::{DType, Result, Tensor, check, ensure, fail};
+use crate::runtime::map_in_parallel;
+use crate::value::Meta;
+use crate::{Array, DType, Element, Error, ErrorKind, Result, Shape, Tensor, check, ensure, fail};
 
 /// The sizes of the pooled axes.
 #[derive(Clone, Copy, Debug)]
@@ -20,12 +24,77 @@ pub enum PooledSize<'a> {
     Shares(&'a [f64]),
 }
 
-/// Where each of `count` windows starts, for each plane's `offset` in `[0, 1)`. The last starts at `slack`.
-fn starts(offset: &Tensor, count: usize, slack: usize) -> Result<Tensor> {
-    let (turns, offset) = (Tensor::iota(count)?, offset.unsqueeze(1)?);
-    let scaled = |at: &Tensor| at.mul(slack)?.div(count.max(2) - 1)?.floor();
-    let spread = scaled(&offset.add(&turns)?)?.sub(scaled(&offset)?)?.cast(DType::I64)?;
-    select(&turns.eq(count - 1)?, slack, spread.clamp(Some(0.into()), Some(slack.into()))?)
+/// Finds the `I64` position of the first greatest element, or the first NaN, of each window of planes with two or three
+/// axes. The second input holds each plane's `F64` offsets. Composed of gathers, this is several times slower.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct FindGreatest {
+    kernel: Shape,
+    counts: Shape,
+}
+
+impl FindGreatest {
+    /// Where each window starts along `axis`, which has `len` positions, for an `offset` in `[0, 1)`.
+    fn starts(&self, axis: usize, len: usize, offset: f64) -> impl Iterator<Item = usize> {
+        let (count, slack) = (self.counts[axis], len - self.kernel[axis]);
+        let scaled = move |at: f64| (at * slack as f64 / (count.max(2) - 1) as f64) as usize;
+        (0..count - 1).map(move |turn| (scaled(offset + turn as f64) - scaled(offset)).min(slack)).chain([slack])
+    }
+
+    fn run<T: Element + PartialOrd>(&self, x: &Array, offsets: &[f64], output: &Meta) -> Result<Array> {
+        let (sizes, axes) = (&x.shape()[1..], self.kernel.len());
+        // The row-major positions of all combinations of the positions `along` each axis.
+        let combined = |along: &dyn Fn(usize) -> Vec<usize>| {
+            (0..axes).fold(vec![0], |outer, axis| {
+                let inner = along(axis);
+                let mut all = Vec::with_capacity(outer.len() * inner.len());
+                outer.iter().for_each(|at| all.extend(inner.iter().map(|step| at * sizes[axis] + step)));
+                all
+            })
+        };
+        let taps: Vec<usize> = combined(&|axis| (0..self.kernel[axis]).collect());
+        let (area, count) = (sizes.iter().product::<usize>(), output.shape[1]);
+        let planes = map_in_parallel(output.shape[0], count * taps.len(), |index| {
+            let plane = &x.as_slice::<T>()[index * area..][..area];
+            let offset = |axis: usize| offsets[index * axes + if axes == 2 { 1 - axis } else { axis }];
+            let corners = combined(&|axis| self.starts(axis, sizes[axis], offset(axis)).collect());
+            let mut greatest = Vec::from_iter(corners.iter().map(|&corner| plane[corner]));
+            let (mut seen, mut best) = (greatest.clone(), vec![0_u32; count]);
+            // Reading apart from comparing keeps the comparisons over contiguous values.
+            for (number, tap) in (1..).zip(&taps[1..]) {
+                seen.iter_mut().zip(&corners).for_each(|(seen, corner)| *seen = plane[corner + tap]);
+                for ((&value, greatest), best) in seen.iter().zip(&mut greatest).zip(&mut best) {
+                    let is_nan = |x: T| x.partial_cmp(&x).is_none();
+                    let wins = (value > *greatest) | (is_nan(value) & !is_nan(*greatest));
+                    *best = if wins { number } else { *best };
+                    *greatest = if wins { value } else { *greatest };
+                }
+            }
+            Vec::from_iter(corners.iter().zip(best).map(|(corner, best)| (corner + taps[best as usize]) as u32))
+        });
+        let mut places = planes.iter().flatten();
+        Ok(Array::from_fn(&output.shape, |_| places.next().map_or(0, |&place| i64::from(place)))?)
+    }
+}
+
+impl Primitive for FindGreatest {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        [Meta::new(&[inputs[0].shape[0], self.counts.iter().product()], DType::I64)].into()
+    }
+
+    fn eval(&self, inputs: Inputs, outputs: &[Meta]) -> Result<Outputs> {
+        let [x, offsets] = unpack(inputs);
+        let (x, offsets) = (x.contiguous()?, offsets.contiguous()?);
+        if let Some(offset) = offsets.as_slice::<f64>().iter().find(|offset| !(0.0..1.0).contains(*offset)) {
+            let message = format!("'random_samples' must be in [0, 1), got {offset}");
+            return Err(Error::new(ErrorKind::Value, message).in_call("fractional_max_pool"));
+        }
+        one(with_element!(x.dtype(), T => self.run::<T>(&x, offsets.as_slice(), &outputs[0])?;
+            F32 f32, F64 f64, I64 i64, U64 u64))
+    }
+
+    fn is_fallible(&self) -> bool {
+        true
+    }
 }
 
 /// The greatest element of windows of size `kernel` that are spread over the last two or three axes, and its
@@ -38,6 +107,7 @@ pub fn fractional_max_pool(
     offsets: Option<&Tensor>,
 ) -> Result<(Tensor, Tensor)> {
     composite("fractional_max_pool", || {
+        check::ordered("input", input)?;
         let axes = kernel.len();
         let (leading, given) = input.shape().split_at(first_spatial(input, axes)?);
         let wanted: Vec<_> = match size {
@@ -57,6 +127,8 @@ pub fn fractional_max_pool(
             Tuple(kernel),
             Tuple(&wanted)
         );
+        let is_small = given.iter().try_fold(1_u32, |area, &len| area.checked_mul(len.try_into().ok()?)).is_some();
+        ensure!(is_small, Value, "the pooled axes must hold fewer than 2^32 elements, got {}", Tuple(given));
         let (planes, channels) = (leading.iter().product(), leading[leading.len() - 1]);
         let offsets = match offsets {
             None => Draw::fresh().rand(&[planes, axes], DType::F64)?,
@@ -64,31 +136,19 @@ pub fn fractional_max_pool(
                 check::floating("random_samples", offsets)?;
                 let batch = if leading.len() == 2 && offsets.shape().first() != Some(&1) { leading[0] } else { 1 };
                 check::has_shape("random_samples", offsets, &[batch, channels, axes])?;
-                let offsets = offsets.detach()?.cast(DType::F64)?;
-                CheckIndices { from_end: false, ..CheckIndices::new("fractional_max_pool", "random_samples", 1) }
-                    .positions(&offsets.floor()?.cast(DType::I64)?)?;
-                offsets
-                    .expanded(&[if leading.len() == 2 { leading[0] } else { 1 }, channels, axes])?
-                    .reshaped(&[planes, axes])?
+                let each = [if leading.len() == 2 { leading[0] } else { 1 }, channels, axes];
+                offsets.detach()?.cast(DType::F64)?.expanded(&each)?.reshaped(&[planes, axes])?
             }
         };
-        let (mut values, area) = (input.clone(), given.iter().product());
-        let mut places = Tensor::iota(area)?.reshaped(given)?.expanded(input.shape())?;
-        // From the last axis back, so that ties go to the first element in row-major order.
-        for axis in (0..axes).rev() {
-            let (before, after) = (given[..axis].iter().product(), wanted[axis + 1..].iter().product());
-            let (count, taps) = (wanted[axis], kernel[axis]);
-            let starts = starts(&offsets.at(1, if axes == 2 { 1 - axis } else { axis })?, count, given[axis] - taps)?;
-            let positions = starts.unsqueeze(2)?.add(Tensor::iota(taps)?)?;
-            let positions =
-                positions.reshaped(&[planes, 1, count * taps, 1])?.expanded(&[planes, before, count * taps, after])?;
-            let windows = |x: &Tensor| {
-                let lines = x.reshaped(&[planes, before, given[axis], after])?;
-                lines.taken_along(2, &positions)?.reshaped(&[planes, before, count, taps, after])
-            };
-            let (greatest, best) = windows(&values)?.max(3, true)?;
-            (values, places) = (greatest, windows(&places)?.taken_along(3, &best)?);
-        }
+        let compared = match input.dtype() {
+            dtype if dtype.is_float() => dtype.computed_as(),
+            DType::U64 => DType::U64,
+            _ => DType::I64,
+        };
+        let x = input.reshaped(&[&[planes], given].concat())?;
+        let search = FindGreatest { kernel: kernel.into(), counts: wanted[..].into() };
+        let places = apply(&search, &[&x.detach()?.cast(compared)?, &offsets])?;
+        let values = x.flatten(1, -1)?.taken_along(1, &places)?;
         let shape = [leading, &wanted].concat();
         Ok((values.reshaped(&shape)?, places.reshaped(&shape)?))
     })

@@ -1,10 +1,11 @@
 //! Scaled dot-product attention of projected sequences, in the layouts and with the masks of accelerator kernels.
 
+use super::sequences::counts;
 use crate::check::Tuple;
 use crate::ops::gather::CheckIndices;
 use crate::ops::{composite, concat, select};
 use crate::random::Draw;
-use crate::{DType, Result, Tensor, check, ensure, fail};
+use crate::{Array, DType, Result, Tensor, check, ensure, fail};
 
 /// The order of the axes: batch, sequence, heads (N), a head's width (D), or both of those as one (H).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,7 +63,7 @@ pub struct Attended {
     pub output: Tensor,
     /// The greatest score of each query, and the sum of the exponentials of the scores less that. Each is
     /// (batch, heads, queries, 1) or (queries, heads, 1), in at least single precision, and has no gradient.
-    pub statistics: Option<(Tensor, Tensor)>,
+    pub statistics: Option<[Tensor; 2]>,
     /// The number of scores.
     pub scores: usize,
 }
@@ -84,11 +85,42 @@ fn fitted(name: &str, x: &Tensor, shape: &[usize; 4]) -> Result<Tensor> {
     Ok(fitted)
 }
 
-/// One count for all samples or one for each, shaped to broadcast with the scores.
-fn per_sample(name: &str, counts: &[usize], batch: usize, most: usize) -> Result<Tensor> {
+/// Requires one count for all samples or one for each.
+fn check_counts(name: &str, counts: &[usize], batch: usize, most: usize) -> Result<()> {
     let fits = [1, batch].contains(&counts.len()) && counts.iter().all(|&count| count <= most);
     ensure!(fits, Value, "{name} must be 1 or {batch} counts of at most {most}, got {}", Tuple(counts));
-    super::sequences::counts(counts, &[counts.len(), 1, 1, 1])
+    Ok(())
+}
+
+fn sizes(x: &Tensor) -> [usize; 4] {
+    std::array::from_fn(|axis| x.shape()[axis])
+}
+
+impl Attended {
+    fn joined(parts: &[Attended], axis: isize) -> Result<Attended> {
+        let join = |part: &dyn Fn(&Attended) -> Option<Tensor>| {
+            parts.iter().map(part).collect::<Option<Vec<_>>>().map(|all| concat(&all, axis)).transpose()
+        };
+        let statistic = |which: usize| join(&|part| part.statistics.as_ref().map(|both| both[which].clone()));
+        Ok(Attended {
+            output: concat(&Vec::from_iter(parts.iter().map(|part| part.output.clone())), axis)?,
+            statistics: statistic(0)?.zip(statistic(1)?).map(Into::into),
+            scores: parts.iter().map(|part| part.scores).sum(),
+        })
+    }
+
+    /// Followed by `count` queries that see nothing.
+    fn padded(self, count: usize) -> Result<Attended> {
+        if count == 0 {
+            return Ok(self);
+        }
+        let pad = |x: &Tensor, value: f64| x.pad(&[[0, count as isize], [0, 0]], value);
+        let statistics = match &self.statistics {
+            Some([greatest, sums]) => Some([pad(greatest, f64::NEG_INFINITY)?, pad(sums, 0.0)?]),
+            None => None,
+        };
+        Ok(Attended { output: pad(&self.output, 0.0)?, statistics, ..self })
+    }
 }
 
 impl FusedAttention<'_> {
@@ -135,81 +167,113 @@ impl FusedAttention<'_> {
         }
     }
 
-    /// Which scores of `shape` do not count, if there can be any. `lengths` are those of the queries and the keys.
-    fn hidden(&self, shape: &[usize; 4], lengths: &[Option<Tensor>; 2]) -> Result<Option<Tensor>> {
-        let &[batch, _, queries, keys] = shape;
-        let positions = [Tensor::iota(queries)?.unsqueeze(1)?, Tensor::iota(keys)?.unsqueeze(0)?];
-        let mut reasons = Vec::new();
-        if let Some(mask) = self.mask {
-            reasons.push(fitted("attn_mask", mask, shape)?.cast(DType::Bool)?);
+    /// Which scores of `shape` do not count, if there can be any.
+    fn hidden(&self, shape: &[usize; 4]) -> Result<Option<Tensor>> {
+        let &[_, _, queries, keys] = shape;
+        let masked = self.mask.map(|mask| fitted("attn_mask", mask, shape)?.cast(DType::Bool)).transpose()?;
+        let Some(Band { before, after, from_end }) = self.band else { return Ok(masked) };
+        let slack = if from_end { keys as i64 - queries as i64 } else { 0 };
+        let end = |reach: i64| {
+            let at = |query: usize| (query as i64 + slack).saturating_add(reach);
+            Tensor::from_array(Array::from_fn(&[1, 1, queries, 1], at)?)
+        };
+        let places = Tensor::iota(keys)?;
+        let mut outside = places.gt(end(after)?)?;
+        if before < queries as i64 + slack {
+            outside = outside.logical_or(places.lt(end(before.saturating_neg())?)?)?;
         }
-        for (positions, lengths) in positions.iter().zip(lengths) {
-            reasons.extend(lengths.as_ref().map(|lengths| positions.ge(lengths)).transpose()?);
+        if let Some(prefixes) = self.prefixes {
+            outside = outside.logical_and(places.ge(counts(prefixes, &[prefixes.len(), 1, 1, 1])?)?)?;
         }
-        if let Some(Band { before, after, from_end }) = self.band {
-            let mut ahead = positions[1].sub(&positions[0])?;
-            if from_end {
-                let end = |i: usize| lengths[i].clone().unwrap_or(Tensor::scalar(shape[2 + i] as i64, DType::I64));
-                ahead = ahead.add(end(0).sub(end(1))?)?;
-            }
-            let outside = ahead.gt(after)?.logical_or(ahead.lt(before.saturating_neg())?)?;
-            reasons.push(match self.prefixes {
-                Some(prefixes) => {
-                    outside.logical_and(positions[1].ge(per_sample("'prefix'", prefixes, batch, keys)?)?)?
-                }
-                None => outside,
-            });
-        }
-        let Some(first) = reasons.pop() else { return Ok(None) };
-        reasons.into_iter().try_fold(first, |all, reason| all.logical_or(reason)).map(Some)
+        masked.map_or(Ok(outside.clone()), |masked| outside.logical_or(masked)).map(Some)
     }
 
-    /// Attention of tensors (batch, heads, length, width). `turn` tells apart the draws of one call.
-    fn attend_split(&self, query: &Tensor, key: &Tensor, value: &Tensor, turn: u64) -> Result<Attended> {
-        let ([batch, heads, queries, width], [_, groups, keys, _]) =
-            (std::array::from_fn(|axis| query.shape()[axis]), std::array::from_fn(|axis| key.shape()[axis]));
-        let (shape, rows) = ([batch, heads, queries, keys], heads / groups * queries);
-        let lengths = [
-            self.lengths[0].map(|counts| per_sample("the lengths of 'query'", counts, batch, queries)).transpose()?,
-            self.lengths[1].map(|counts| per_sample("the lengths of 'key'", counts, batch, keys)).transpose()?,
-        ];
-        // What lies past a sequence's end may be anything, and even a weight of zero would pass on a NaN.
-        let cleared = |x: &Tensor, lengths: &Option<Tensor>| match lengths {
-            Some(lengths) => select(&Tensor::iota(x.shape()[2])?.unsqueeze(1)?.lt(lengths)?, x, 0),
-            None => Ok(x.clone()),
+    /// Whether a query can be left without keys.
+    fn may_blind(&self, queries: usize, keys: usize) -> bool {
+        let is_wide = |Band { before, after, from_end }| {
+            after >= 0 && before >= 0 && (queries <= keys || (!from_end && before >= (queries - keys) as i64))
         };
-        let grouped = cleared(query, &lengths[0])?.reshaped(&[batch, groups, rows, width])?;
-        let mut scores =
-            grouped.matmul(&cleared(key, &lengths[1])?.swapaxes(2, 3)?)?.mul(self.scale)?.reshaped(&shape)?;
+        self.mask.is_some() || !self.band.is_none_or(is_wide)
+    }
+
+    /// Attention of whole tensors (batch, heads, length, width). `turn` tells apart the draws of one call.
+    fn attend_split(&self, query: &Tensor, key: &Tensor, value: &Tensor, turn: u64) -> Result<Attended> {
+        let ([batch, heads, queries, width], [_, groups, keys, _]) = (sizes(query), sizes(key));
+        let (shape, sharers) = ([batch, heads, queries, keys], heads / groups);
+        // The heads that share a key are more rows of one product. Nothing is reshaped between the products, so that
+        // the planner runs them as one kernel.
+        let grouped = |x: Tensor| match sizes(&x) {
+            [_, 1, 1, _] => Ok(x),
+            _ if sharers == 1 => Ok(x),
+            [samples, own, _, columns] => {
+                let groups = own.div_ceil(sharers);
+                let spread = x.expanded(&[samples, groups * sharers, queries, columns])?;
+                spread.reshaped(&[samples, groups, sharers * queries, columns])
+            }
+        };
+        let rows = query.reshaped(&[batch, groups, sharers * queries, width])?;
+        let mut scores = rows.matmul(&key.swapaxes(2, 3)?)?.mul(self.scale)?;
         if let Some(shift) = self.shift {
             let shift = fitted("pse", shift, &shape)?.cast(scores.dtype())?;
-            scores = if self.scales_shift { shift.mul_add(self.scale, scores)? } else { scores.add(shift)? };
+            scores = scores.add(grouped(if self.scales_shift { shift.mul(self.scale)? } else { shift })?)?;
         }
-        let mut is_blind = None;
-        if let Some(hidden) = self.hidden(&shape, &lengths)? {
-            // A row of nothing but minus infinity has no softmax.
-            let blind = hidden.all(&[-1], true)?;
-            let filling = select(&blind, 0.0, Tensor::scalar(f64::NEG_INFINITY, scores.dtype()))?;
-            (scores, is_blind) = (select(&hidden, filling, scores)?, Some(blind));
+        let mut is_blind = (keys == 0).then(|| Tensor::scalar(true, DType::Bool));
+        if let Some(mut hidden) = self.hidden(&shape)? {
+            if self.may_blind(queries, keys) {
+                // A row of nothing but minus infinity has no softmax.
+                let blind = hidden.all(&[-1], true)?;
+                (hidden, is_blind) = (hidden.ne(&blind)?, Some(blind));
+            }
+            scores = select(&grouped(hidden)?, f64::NEG_INFINITY, scores)?;
         }
-        let or_if_blind =
-            |x: Tensor, value: f64| is_blind.as_ref().map_or(Ok(x.clone()), |blind| select(blind, value, &x));
+        let by_head = |x: Tensor, if_blind: f64| {
+            let x = x.reshaped(&[batch, heads, queries, x.shape()[3]])?;
+            is_blind.as_ref().map_or(Ok(x.clone()), |blind| select(blind, if_blind, &x))
+        };
         let mut weights = scores.softmax(-1)?;
         if let Some((probability, seed)) = self.dropout {
             weights = super::dropout(&weights, probability, Draw::fixed(seed, turn))?;
         }
-        let output = weights.reshaped(&[batch, groups, rows, keys])?.matmul(&cleared(value, &lengths[1])?)?;
         let statistics = || -> Result<_> {
-            let scores = scores.detach()?;
+            let scores = if keys == 0 { scores.detach()?.pad(&[[0, 1]], 0)? } else { scores.detach()? };
             let greatest = scores.amax(&[3], true)?;
             let sums = scores.sub(&greatest)?.exp()?.sum(&[3], true)?;
-            Ok((or_if_blind(greatest, f64::NEG_INFINITY)?, or_if_blind(sums, 0.0)?))
+            Ok([by_head(greatest, f64::NEG_INFINITY)?, by_head(sums, 0.0)?])
         };
         Ok(Attended {
-            output: or_if_blind(output.reshaped(&[batch, heads, queries, value.shape()[3]])?, 0.0)?,
+            output: by_head(weights.matmul(value)?, 0.0)?,
             statistics: self.with_statistics.then(statistics).transpose()?,
             scores: scores.size(),
         })
+    }
+
+    /// [`FusedAttention::attend_split`] of each sample up to its lengths. What lies past them is never read: it may
+    /// be most of a cache, and even a weight of zero would pass on a NaN.
+    fn attend_padded(&self, query: &Tensor, key: &Tensor, value: &Tensor) -> Result<Attended> {
+        let ([batch, heads, queries, _], keys) = (sizes(query), key.shape()[2]);
+        let (whole, shape) = ([[queries], [keys]], [batch, heads, queries, keys]);
+        let lengths = [0, 1].map(|which| self.lengths[which].unwrap_or(&whole[which]));
+        check_counts("the lengths of 'query'", lengths[0], batch, queries)?;
+        check_counts("the lengths of 'key'", lengths[1], batch, keys)?;
+        self.prefixes.map_or(Ok(()), |prefixes| check_counts("'prefix'", prefixes, batch, keys))?;
+        let mask = self.mask.map(|mask| fitted("attn_mask", mask, &shape)).transpose()?;
+        let shift = self.shift.map(|shift| fitted("pse", shift, &shape)).transpose()?;
+        let part = |first: usize, count: usize| {
+            let own = |x: &Tensor| {
+                if x.shape()[0] == count { Ok(x.clone()) } else { x.sliced(0, first % x.shape()[0], 1, 1) }
+            };
+            let [queried, keyed] = lengths.map(|lengths| lengths.get(first).or(lengths.first()).map_or(0, |&len| len));
+            let cut = |x: &Tensor, len: usize| if len == x.shape()[2] { own(x) } else { own(x)?.sliced(2, 0, len, 1) };
+            let (mask, shift) = (mask.as_ref().map(own).transpose()?, shift.as_ref().map(own).transpose()?);
+            let prefixes = self.prefixes.map(|all| all.get(first..first + count).unwrap_or(all));
+            FusedAttention { mask: mask.as_ref(), shift: shift.as_ref(), prefixes, ..*self }
+                .attend_split(&cut(query, queried)?, &cut(key, keyed)?, &cut(value, keyed)?, first as u64)?
+                .padded(queries - queried)
+        };
+        if lengths.iter().all(|lengths| lengths.iter().all(|len| *len == lengths[0])) {
+            return part(0, batch);
+        }
+        Attended::joined(&(0..batch).map(|sample| part(sample, 1)).collect::<Result<Vec<_>>>()?, 0)
     }
 
     /// [`FusedAttention::attend_split`] within each of the sequences that lie end to end.
@@ -227,19 +291,13 @@ impl FusedAttention<'_> {
         };
         let queries = cut("actual_seq_qlen", query, query_ends)?;
         let (keys, values) = (cut("actual_seq_kvlen", key, key_ends)?, cut("actual_seq_kvlen", value, key_ends)?);
-        let (each, mut parts, mut scores) =
-            (FusedAttention { lengths: [None; 2], ..*self }, [const { Vec::new() }; 3], 0);
-        for (turn, query) in queries.iter().enumerate() {
-            let part = each.attend_split(query, &keys[turn], &values[turn], turn as u64)?;
-            scores += part.scores;
-            parts[0].push(part.output);
-            if let Some((greatest, sums)) = part.statistics {
-                parts[1].push(self.merged(&greatest)?);
-                parts[2].push(self.merged(&sums)?);
-            }
-        }
-        let statistics = if self.with_statistics { Some((concat(&parts[1], 0)?, concat(&parts[2], 0)?)) } else { None };
-        Ok(Attended { output: concat(&parts[0], 2)?, statistics, scores })
+        let part = |turn: usize| self.attend_split(&queries[turn], &keys[turn], &values[turn], turn as u64);
+        let all = Attended::joined(&(0..queries.len()).map(part).collect::<Result<Vec<_>>>()?, 2)?;
+        let statistics = match &all.statistics {
+            Some([greatest, sums]) => Some([self.merged(greatest)?, self.merged(sums)?]),
+            None => None,
+        };
+        Ok(Attended { statistics, ..all })
     }
 
     /// The result is laid out like `query`, and computed in at least single precision.
@@ -269,7 +327,7 @@ impl FusedAttention<'_> {
             );
             let attended = match self.layout {
                 HeadLayout::Tnd => self.attend_each(&q, &k, &v)?,
-                _ => self.attend_split(&q, &k, &v, 0)?,
+                _ => self.attend_padded(&q, &k, &v)?,
             };
             Ok(Attended { output: self.merged(&attended.output)?.cast(dtype)?, ..attended })
         })

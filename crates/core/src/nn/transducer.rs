@@ -3,7 +3,7 @@
 use super::ctc::{NEVER, log_sum, logit_gradient};
 use super::sequences::{check_lengths, counts};
 use crate::autodiff::{self, Grads, Saved, grads};
-use crate::ops::gather::{CheckIndices, Selection};
+use crate::ops::gather::CheckIndices;
 use crate::ops::{composite, select, stack};
 use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply_many, unpack};
 use crate::value::Meta;
@@ -91,9 +91,6 @@ pub fn transducer_loss(
         let logs = logits.cast(logits.dtype().computed_as())?.log_softmax(3)?;
         let [losses, gradients] =
             apply_many(&Transducer, &[&logs.taken_along(3, &emitted)?.cast(DType::F64)?, &lengths])?;
-        let gradients = gradients.detach()?.cast(logs.dtype())?;
-        let spread =
-            Tensor::zeros(logs.shape(), logs.dtype())?.put(3, Selection::Elements, &emitted, &gradients, true)?;
-        Ok((losses.cast(logits.dtype())?, logit_gradient(&logs, &spread)?.cast(logits.dtype())?))
+        Ok((losses.cast(logits.dtype())?, logit_gradient(&logs, &emitted, &gradients)?.cast(logits.dtype())?))
     })
 }

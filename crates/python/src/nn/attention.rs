@@ -17,11 +17,7 @@ from_python! {
 /// The output, none or both of the statistics, and the number of scores.
 fn attend(attention: FusedAttention, [query, key, value]: [&Tensor; 3]) -> Result<(Tensor, Vec<Tensor>, usize)> {
     let attended = attention.attend(query, key, value)?;
-    Ok((
-        attended.output,
-        attended.statistics.map_or_else(Vec::new, |(greatest, sums)| vec![greatest, sums]),
-        attended.scores,
-    ))
+    Ok((attended.output, attended.statistics.map_or_else(Vec::new, Vec::from), attended.scores))
 }
 
 bind! {

@@ -298,6 +298,14 @@ impl Tensor {
         Ok(self.value()?.force()?.first())
     }
 
+    /// Whether the only element is not zero. An export follows both outcomes of a test on its inputs.
+    pub fn truth(&self) -> Result<bool> {
+        if export::is_tracing() && self.size() == 1 && self.value()?.force().is_err() {
+            return export::decide(self);
+        }
+        self.item().map(bool::from_scalar)
+    }
+
     /// Shares the elements with code outside the engine. While the alias lives they keep their address, and
     /// each side sees the other's writes.
     pub fn share(&self) -> Result<Alias> {

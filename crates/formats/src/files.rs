@@ -6,11 +6,15 @@ use std::path::Path;
 
 use rustspore_core::{Error, ErrorKind, Result};
 
+use crate::cipher::Mode;
+
 /// A failure in reading or writing a file whose name is added later.
 pub(crate) enum Fault {
     Io(io::Error),
     /// The bytes break the format's rules.
     Corrupt(String),
+    /// The file may be sound, but cannot be read as asked.
+    Refused(String),
     Other(Error),
 }
 
@@ -34,7 +38,30 @@ impl Fault {
             Fault::Corrupt(why) => {
                 Error::new(ErrorKind::Value, format!("{start}: it is truncated, corrupt or of another format ({why})"))
             }
+            Fault::Refused(why) => Error::new(ErrorKind::Value, format!("{start}: {why}")),
             Fault::Other(error) => error,
+        }
+    }
+
+    /// Says what a file that could not be parsed really is, if its first bytes show that.
+    pub(crate) fn explained(self, start: &[u8]) -> Fault {
+        const SIGNS: [(&[u8], &str); 8] = [
+            (b"PK\x03\x04", "a zip archive, as PyTorch and NumPy write"),
+            (b"\x80\x02", "a pickle, which is never loaded because it can run code"),
+            (b"\x80\x04", "a pickle, which is never loaded because it can run code"),
+            (b"\x1f\x8b", "a gzip file"),
+            (b"\x89HDF", "an HDF5 file"),
+            (b"version https:", "a Git LFS pointer, in place of the real file"),
+            (b"<!DOCTYPE", "a web page, perhaps from a failed download"),
+            (b"\x93NUMPY", "a NumPy array"),
+        ];
+        let Fault::Corrupt(why) = self else { return self };
+        if let Some(mode) = Mode::of(start) {
+            return Fault::Refused(format!("it is encrypted with {}; give its 'dec_key'", mode.name()));
+        }
+        match SIGNS.iter().find(|(sign, _)| start.starts_with(sign)) {
+            Some((_, kind)) => Fault::Corrupt(format!("it looks like {kind}")),
+            None => Fault::Corrupt(why),
         }
     }
 }
@@ -49,8 +76,22 @@ macro_rules! require {
 }
 pub(crate) use require;
 
-/// Has `write` make a file beside `path`, and renames that to `path` once it is on disk. Whatever fails, and
-/// whenever, `path` holds either all of the old file or all of the new one.
+/// Whether the file system refuses a write at once when it is full. Network ones may tell only at a sync.
+#[cfg(target_os = "linux")]
+fn reports_at_once(folder: &Path) -> bool {
+    // The magic numbers of ext4, XFS, Btrfs, tmpfs and overlayfs.
+    const LOCAL: [u32; 5] = [0xEF53, 0x5846_5342, 0x9123_683E, 0x0102_1994, 0x794C_7630];
+    rustix::fs::statfs(folder).is_ok_and(|system| LOCAL.contains(&(system.f_type as u32)))
+}
+
+#[cfg(not(target_os = "linux"))]
+fn reports_at_once(_folder: &Path) -> bool {
+    false
+}
+
+/// Has `write` make a file beside `path`, and renames that to `path` once it is complete. If the process is killed
+/// or the disk is full, `path` holds either all of the old file or all of the new one. An old file is given up only
+/// when the new one is on disk, so a power cut cannot lose both.
 ///
 /// A new file has the permissions that the umask gives; a replaced one keeps its own.
 pub(crate) fn replace(path: &Path, write: impl FnOnce(&Path) -> Result<(), Fault>) -> Result<()> {
@@ -69,9 +110,11 @@ pub(crate) fn replace(path: &Path, write: impl FnOnce(&Path) -> Result<(), Fault
         }
         let draft = builder.suffix(".tmp").tempfile_in(folder)?.into_temp_path();
         // Read before `write`, which may put another file in the draft's place.
-        let permissions = old.map_or_else(|| fs::metadata(&draft), Ok)?.permissions();
+        let permissions = old.clone().map_or_else(|| fs::metadata(&draft), Ok)?.permissions();
         write(&draft)?;
-        File::options().write(true).open(&draft)?.sync_all()?;
+        if old.is_some() || !reports_at_once(folder) {
+            File::options().write(true).open(&draft)?.sync_all()?;
+        }
         fs::set_permissions(&draft, permissions)?;
         Ok(draft.persist(&target).map_err(|failure| failure.error)?)
     };

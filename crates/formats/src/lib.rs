@@ -6,7 +6,11 @@
 compile_error!("the file formats hold little-endian numbers, and tensors are written as they lie in memory");
 
 pub mod checkpoint;
+pub mod cipher;
 mod files;
+pub mod mindir;
+pub mod model_files;
+pub mod onnx;
 pub mod summary;
 pub mod tfrecord;
 mod wire;

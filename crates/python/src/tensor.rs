@@ -10,7 +10,7 @@ use pyo3::ffi;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyTuple, PyType};
-use rustspore_core::{DType, Element, Operand, Result, Tensor, ensure, fail, ops};
+use rustspore_core::{DType, Operand, Result, Tensor, ensure, fail, ops};
 
 use crate::autocast::factor;
 use crate::bind::call;
@@ -170,7 +170,7 @@ methods! {
     }
 
     fn __bool__(&self, py: Python<'_>) -> PyResult<bool> {
-        let truth = self.unary(py, |x| ops::named("bool", || x.item().map(bool::from_scalar)))?;
+        let truth = self.unary(py, |x| ops::named("bool", || x.truth()))?;
         truth.is_truthy(py)
     }
 

@@ -28,6 +28,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+pub mod export;
 pub mod nn;
 mod optimizer;
 
@@ -39,7 +40,7 @@ pub use rustspore_core::{
     capture, f16, linalg, ops, probability, profile, random, runtime,
 };
 pub use rustspore_data as data;
-pub use rustspore_formats::checkpoint;
+pub use rustspore_formats::{checkpoint, cipher};
 
 /// Makes initial weights, dropout, other random tensors and the shuffling of datasets repeatable.
 pub fn set_seed(seed: u64) {

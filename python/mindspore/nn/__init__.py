@@ -4,6 +4,7 @@ from mindspore.nn import probability as probability
 from mindspore.nn import utils as utils
 from mindspore.nn.cell import *
 from mindspore.nn.containers import *
+from mindspore.nn.graph_cell import *
 from mindspore.nn.layer import *
 from mindspore.nn.loss import *
 from mindspore.nn.optim import *

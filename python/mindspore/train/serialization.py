@@ -1,4 +1,4 @@
-"""Saving and loading checkpoints."""
+"""Saving and loading checkpoints. The functions for exported models can be imported from here too."""
 
 from __future__ import annotations
 
@@ -19,15 +19,21 @@ from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
 from mindspore.nn.cell import Cell
 from mindspore.train import _background
+from mindspore.train._tracing import cipher_key
+from mindspore.train.model_files import export, load, load_mindir, save_mindir
 
 __all__ = [
     "async_ckpt_thread_status",
     "ckpt_to_safetensors",
+    "export",
+    "load",
     "load_checkpoint",
     "load_checkpoint_async",
+    "load_mindir",
     "load_param_into_net",
     "safetensors_to_ckpt",
     "save_checkpoint",
+    "save_mindir",
 ]
 
 _FORMATS = ("ckpt", "safetensors")
@@ -104,12 +110,14 @@ def save_checkpoint(
 
     The extension of `format` is added to the name if it lacks it. A failure leaves an earlier file as it was.
     With `async_save`, a thread writes the values that the parameters have now. If it fails, the next save
-    or load raises its error, and a program that has none exits with status 1.
+    or load raises its error, and a program that has none exits with status 1. `enc_key` encrypts a .ckpt with
+    `enc_mode`: "AES-GCM", "AES-CBC" or "SM4-CBC".
     """
     call = "save_checkpoint"
     _check_options(call, format, choice_func, integrated_save=integrated_save, crc_check=crc_check)
-    if enc_key is not None:
-        raise NotImplementedError(f"{call}: encryption ('enc_key') is not supported")
+    key = cipher_key(call, "enc", enc_key, enc_mode)
+    if key is not None and (crc_check or format != "ckpt"):
+        raise ValueError(f"{call}: 'enc_key' cannot be combined with 'crc_check' or with safetensors")
     if given := [name for name, value in kwargs.items() if value not in (None, False)]:
         raise NotImplementedError(f"{call}: the option '{given[0]}' is not supported")
     if not isinstance(async_save, bool) and async_save not in ("process", "thread"):
@@ -129,7 +137,7 @@ def save_checkpoint(
     }
     entries = [*chosen.values(), *appended.items()]
     names, values = [name for name, _ in entries], [_snapshot(*entry) for entry in entries]
-    write = functools.partial(checkpoint.save_checkpoint, path, names, values, format, crc_check)
+    write = functools.partial(checkpoint.save_checkpoint, path, names, values, format, crc_check, key)
     with _background.finished():
         if async_save:
             _background.start(write)
@@ -168,8 +176,7 @@ def load_checkpoint(
     """
     call = "load_checkpoint"
     _check_options(call, format, choice_func, strict_load=strict_load, crc_check=crc_check)
-    if dec_key is not None:
-        raise NotImplementedError(f"{call}: decryption ('dec_key') is not supported")
+    key = cipher_key(call, "dec", dec_key, dec_mode)
     if remove_redundancy:
         raise NotImplementedError(f"{call}: 'remove_redundancy' is not supported")
     kept, dropped = _prefixes("specify_prefix", specify_prefix), _prefixes("filter_prefix", filter_prefix)
@@ -186,7 +193,9 @@ def load_checkpoint(
         if not os.path.isfile(source):
             raise ValueError(f"{call}: the file {shown} does not exist")
         format = "safetensors" if source.lower().endswith(".safetensors") else format
-    entries, has_checksum = checkpoint.load_checkpoint(source, format, choice_func)
+    if key is not None and (isinstance(source, bytes) or format != "ckpt"):
+        raise ValueError(f"{call}: 'dec_key' is only for a .ckpt file, got {shown}")
+    entries, has_checksum = checkpoint.load_checkpoint(source, format, key, choice_func)
     if not entries:
         raise ValueError(f"{call}: {shown} has no parameters" + (" with the chosen names" if choice_func else ""))
     if crc_check and not has_checksum:

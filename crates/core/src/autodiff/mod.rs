@@ -64,3 +64,8 @@ pub fn value_and_grad(
 pub fn grad(function: impl FnOnce(&[Tensor]) -> Result<Tensor>, inputs: &[Tensor]) -> Result<Vec<Tensor>> {
     capture::scope(|| Ok(value_and_grad(function, inputs, &[])?.1))
 }
+
+/// Whether a gradient must be written in ordinary ops rather than a backward kernel, to be differentiated or exported.
+pub(crate) fn needs_plain_ops() -> bool {
+    is_tracing() || crate::export::is_tracing()
+}

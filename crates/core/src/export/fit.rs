@@ -111,7 +111,9 @@ impl Fitter<'_> {
             return Ok(());
         }
         let elements = arrays.iter().map(|&array| Tensor::from_array(array.clone())?.to_vec::<f64>());
-        self.varying_constant(id, &elements.collect::<Result<Vec<_>>>()?).ok_or_else(|| irregular(&described))
+        let hint = "compute it from tensors, such as a range, and call set_train(False) for batch normalisation";
+        let built = self.varying_constant(id, &elements.collect::<Result<Vec<_>>>()?);
+        built.ok_or_else(|| irregular(&format!("{described}; {hint}")))
     }
 
     /// Stores the results of a step that are the same in every call, unless computing them takes less space.

@@ -207,6 +207,15 @@ fn unpadded(slides: window::Window) -> (Window, Vec<i64>) {
     (window, signed(slides.map(|slide| [slide.input, slide.output, slide.before]).as_flattened()))
 }
 
+/// The gradient of a convolution's weight, as a product with the unfolded windows.
+fn weight_gradient(x: &Tensor, dy: &Tensor, slides: &window::Window, groups: usize, meta: &Meta) -> Result<Tensor> {
+    let (outputs, taps) = (meta.shape[0], meta.shape[1..].iter().product());
+    let places = dy.size() / outputs;
+    let windows = x.unfolded(3, &slides[1])?.unfolded(2, &slides[0])?.permuted(&[1, 2, 4, 0, 3, 5])?;
+    let dy = dy.permuted(&[1, 0, 2, 3])?.reshaped(&[groups, outputs / groups, places])?;
+    dy.matmul(&windows.reshaped(&[groups, taps, places])?.swapaxes(1, 2)?)?.reshaped(&meta.shape)
+}
+
 fn layer(primitive: &dyn Primitive, inputs: &[Tensor], meta: &Meta) -> Result<Option<Tensor>> {
     let output = if let Some(Conv { sizes, result: Role::Output, .. }) = primitive.downcast() {
         let (window, geometry) = unpadded(sizes.window);
@@ -217,6 +226,8 @@ fn layer(primitive: &dyn Primitive, inputs: &[Tensor], meta: &Meta) -> Result<Op
         let window = Window { padding: Padding::Explicit(widths), ..unpadded(sizes.window).0 };
         let operands = [inputs[1].clone(), inputs[0].clone()];
         emit(Op::ConvTranspose { window, groups: sizes.groups, extra }, &operands, signed(&meta.shape), meta)
+    } else if let Some(Conv { sizes, result: Role::Weight, .. }) = primitive.downcast() {
+        weight_gradient(&inputs[0], &inputs[1], &sizes.window, sizes.groups, meta)
     } else if let Some(&ops::pooling::MaxPool(slides)) = primitive.downcast() {
         let (window, geometry) = unpadded(slides);
         emit(Op::MaxPool { window }, inputs, geometry, meta)

@@ -1,14 +1,16 @@
 //! Tracing a function into a [`Program`], from which model files are written.
 //!
-//! The function runs on tensors that have no data, so it cannot branch on its inputs unnoticed. A free axis is
-//! traced at many sizes: the traces must agree in structure, and each size that varies is fitted to a formula.
+//! The function runs on tensors that have no data, so it cannot branch on its inputs unnoticed. A free axis
+//! is traced at many sizes: the traces must agree in structure, and each size that varies is fitted to a formula.
 
+mod branches;
 mod fit;
 mod lower;
 mod program;
 mod sizes;
 mod tracer;
 
+pub(crate) use branches::decide;
 pub use program::{Id, Nested, Node, Op, Program, Size, Type, Weight, Window};
 pub use rustspore_kernels::elementwise::Op as Function;
 pub use rustspore_kernels::reduce::Reduction;

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use rustc_hash::FxHashMap;
 
-use super::{Function, Id, Nested, Op, Traced, lower};
+use super::{Function, Id, Nested, Op, Traced, branches, lower};
 use crate::autodiff::{self, Var};
 use crate::ops::Recurrence;
 use crate::ops::elementwise::Elementwise;
@@ -116,7 +116,7 @@ fn without_data(meta: &Meta) -> Value {
     let error = Error::new(
         ErrorKind::Runtime,
         "export cannot read a tensor that depends on an input or a parameter, since the model would then hold one \
-         outcome for all data; choose between tensors with 'where', and avoid ops whose shape depends on the data",
+         outcome for all data; keep it a tensor, and avoid ops whose shape depends on the data",
     );
     let data = OnceLock::from(Err(error));
     let cell = value::Cell { meta: meta.clone(), data, slot: AtomicUsize::new(0), recorder: None };
@@ -238,21 +238,27 @@ pub(super) fn run(
         let value = without_data(&Meta::new(weight.shape(), weight.dtype()));
         let id = tracer.add(value.clone(), None);
         // A weight that is listed twice keeps its first name. One that is a view is traced as a constant.
-        if !substituted.iter().any(|(_, known)| weight.is(known))
-            && let Some(undo) = weight.substitute(value)
+        if !substituted.iter().any(|(_, known, _)| weight.is(known))
+            && let Some(undo) = weight.substitute(value.clone())
         {
             tracer.weights.push(undo);
-            substituted.push((id, weight.clone()));
+            substituted.push((id, weight.clone(), value));
         }
     }
     TRACER.set(tracer);
     IS_TRACING.set(true);
 
-    let output = function(&Vec::from_iter(arguments.into_iter().map(Tensor::from_value)))?.try_map(&mut id_of)?;
-    let mut updates = Vec::new();
-    for (id, weight) in substituted {
-        updates.extend(Some((id, id_of(&weight)?)).filter(|(old, new)| old != new));
-    }
+    // The results, and after them the weights as the function leaves them.
+    let all = branches::over_all_ways(&mut || {
+        substituted.iter().for_each(|(_, weight, value)| drop(weight.substitute(value.clone())));
+        let output = function(&Vec::from_iter(arguments.iter().cloned().map(Tensor::from_value)))?;
+        let weights = substituted.iter().map(|(_, weight, _)| Nested::One(weight.clone()));
+        Ok(Nested::Tuple([output].into_iter().chain(weights).collect()))
+    })?;
+    let Nested::Tuple(mut weights) = all.try_map(&mut id_of)? else { unreachable!("every way gives a tuple") };
+    let output = weights.remove(0);
+    let ends = substituted.iter().zip(&weights).map(|((id, ..), end)| (*id, *end.leaves()[0]));
+    let updates = ends.filter(|(old, new)| old != new).collect();
     Ok(TRACER.with_borrow_mut(|tracer| {
         // The recurrent op takes what it needs through a reshape, unless the sequences have their own lengths.
         let reads_history = |step: &Step| {

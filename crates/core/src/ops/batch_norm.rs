@@ -40,7 +40,7 @@ impl Primitive for BatchNorm {
     }
 
     fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
-        if autodiff::is_tracing() {
+        if autodiff::needs_plain_ops() {
             let normalised = |inputs: &[Tensor]| decomposed(&inputs[0], &inputs[1], &inputs[2], self.epsilon.get());
             return saved.through(dy, |inputs| normalised(inputs).map(|[y, ..]| y));
         }

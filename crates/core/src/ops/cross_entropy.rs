@@ -25,7 +25,7 @@ impl Primitive for CrossEntropy {
     }
 
     fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
-        if autodiff::is_tracing() {
+        if autodiff::needs_plain_ops() {
             return saved.through(dy, |inputs| decomposed(&inputs[0], &inputs[1]));
         }
         grads([Some(apply(&CrossEntropyGrad, &[dy, &saved.input(0), &saved.input(1)])?)])

@@ -46,6 +46,23 @@ index_from! {
 }
 
 impl Index {
+    /// The subscript that `strided_slice` spells with bit masks: begin, end, ellipsis, new axis and shrink.
+    pub fn masked(begin: &[isize], end: &[isize], strides: &[isize], masks: [u64; 5]) -> Result<Vec<Index>> {
+        let lens = [begin.len(), end.len(), strides.len()];
+        ensure!(lens == [lens[0]; 3], Value, "'begin', 'end' and 'strides' must be equally long, got lengths {lens:?}");
+        let item = |at: usize| match masks.map(|mask| at < 64 && mask >> at & 1 == 1) {
+            [_, _, true, _, _] => Index::Ellipsis,
+            [_, _, _, true, _] => Index::NewAxis,
+            [_, _, _, _, true] => Index::At(begin[at]),
+            [from_first, to_last, ..] => Index::Slice {
+                start: (!from_first).then_some(begin[at]),
+                stop: (!to_last).then_some(end[at]),
+                step: strides[at],
+            },
+        };
+        Ok((0..begin.len()).map(item).collect())
+    }
+
     /// How many axes of the tensor the item consumes.
     fn axes(&self) -> usize {
         match self {

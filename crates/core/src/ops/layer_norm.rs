@@ -27,7 +27,7 @@ impl Primitive for LayerNorm {
 
     fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
         let (x, gamma, epsilon) = (saved.input(0), saved.input(1), self.epsilon);
-        if autodiff::is_tracing() {
+        if autodiff::needs_plain_ops() {
             let first = x.rank() - gamma.rank();
             return saved.through(dy, |inputs| decomposed(&inputs[0], first, &inputs[1], &inputs[2], epsilon.get()));
         }

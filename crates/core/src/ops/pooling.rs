@@ -36,7 +36,7 @@ impl Primitive for MaxPool {
     }
 
     fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
-        if autodiff::is_tracing() {
+        if autodiff::needs_plain_ops() {
             return saved.through(dy, |inputs| Ok(winners(&inputs[0], &self.0)?.0));
         }
         grads([Some(apply(

@@ -33,7 +33,7 @@ impl Primitive for Recur {
     }
 
     fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
-        if autodiff::is_tracing() {
+        if autodiff::needs_plain_ops() {
             return saved.through(dy, |inputs| unrolled(self.0, &inputs[0], &inputs[1], &inputs[2], &inputs[3]));
         }
         let (states, kept) = (saved.output(0), saved.output(1));

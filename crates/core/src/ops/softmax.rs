@@ -32,7 +32,7 @@ impl Primitive for Softmax {
 
     fn vjp(&self, saved: &Saved, dy: &Tensor) -> Result<Grads> {
         let y = saved.output(0);
-        grads([Some(match (autodiff::is_tracing() || self.axis + 1 < y.rank(), self.log) {
+        grads([Some(match (autodiff::needs_plain_ops() || self.axis + 1 < y.rank(), self.log) {
             (false, log) => apply(&SoftmaxGrad { log }, &[dy, &y])?,
             (true, false) => dy.sub(dy.mul(&y)?.summed(&[self.axis])?)?.mul(y)?,
             (true, true) => dy.sub(y.exp()?.mul(dy.summed(&[self.axis])?)?)?,

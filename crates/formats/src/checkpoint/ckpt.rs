@@ -10,6 +10,7 @@ use rustspore_core::check::{MAX_RANK, Tuple};
 use rustspore_core::{DType, fail};
 
 use super::{Checkpoint, Entry, Filter, Item, MAX_NAME, read_tensor, row_major};
+use crate::cipher::{Encrypting, Key};
 use crate::files::{Fault, require};
 use crate::wire::{self, Payload, Reader, Span};
 
@@ -48,8 +49,8 @@ fn heading(name: &str, dims: &[usize], dtype: &str, len: usize) -> Vec<u8> {
     file
 }
 
-pub(super) fn write(path: &Path, entries: &[Entry], checksum: bool) -> Result<(), Fault> {
-    let mut out = BufWriter::new(File::create(path)?);
+pub(super) fn write(path: &Path, entries: &[Entry], checksum: bool, key: Option<&Key>) -> Result<(), Fault> {
+    let mut out = Encrypting::new(BufWriter::new(File::create(path)?), key);
     let mut hasher = checksum.then(Hasher::new);
     let mut put = |name: &str, dims: &[usize], dtype: &str, content: &[u8]| {
         [&heading(name, dims, dtype, content.len()), content].into_iter().try_for_each(|bytes| {

@@ -6,13 +6,14 @@ mod safetensors;
 
 use std::collections::HashSet;
 use std::fs::File;
-use std::io::{Read, Seek};
+use std::io::{Cursor, Read, Seek};
 use std::path::Path;
 
 use rustspore_core::{Array, DType, Error, Result, Tensor, ensure};
 
 pub use restore::{Unmatched, restore};
 
+use crate::cipher::Key;
 use crate::files::{self, Fault};
 
 /// The longest name, in bytes.
@@ -61,17 +62,34 @@ pub struct Checkpoint {
 /// Decides by its name whether an entry is loaded.
 pub type Filter<'a> = &'a mut dyn FnMut(&str) -> Result<bool>;
 
-/// Writes `entries` to `path`, with a CRC-32 if `checksum` is set. A failure leaves an earlier file as it was.
-pub fn save(path: impl AsRef<Path>, entries: &[Entry], format: Format, checksum: bool) -> Result<()> {
+fn check_names(entries: &[Entry]) -> Result<()> {
     let mut names = HashSet::new();
     for (name, _) in entries {
         ensure!(name.len() <= MAX_NAME, Value, "a name can have at most {MAX_NAME} bytes, got {}", name.len());
         ensure!(names.insert(name), Value, "each name must be saved once, got '{name}' for two different values");
     }
+    Ok(())
+}
+
+/// Writes `entries` to `path`, with a CRC-32 if `checksum` is set. A failure leaves an earlier file as it was.
+pub fn save(path: impl AsRef<Path>, entries: &[Entry], format: Format, checksum: bool) -> Result<()> {
+    check_names(entries)?;
     files::replace(path.as_ref(), |draft| match format {
-        Format::Ckpt => ckpt::write(draft, entries, checksum),
+        Format::Ckpt => ckpt::write(draft, entries, checksum, None),
         Format::Safetensors => safetensors::write(draft, entries, checksum),
     })
+}
+
+/// Like [`save`], as an encrypted `.ckpt`.
+pub fn save_encrypted(path: impl AsRef<Path>, entries: &[Entry], key: &Key) -> Result<()> {
+    check_names(entries)?;
+    files::replace(path.as_ref(), |draft| ckpt::write(draft, entries, false, Some(key)))
+}
+
+/// Like [`load`], for an encrypted `.ckpt`. The whole file is decrypted in memory first.
+pub fn load_encrypted(path: impl AsRef<Path>, key: &Key, wanted: Filter) -> Result<Checkpoint> {
+    let mut attempt = || ckpt::read(Cursor::new(key.decrypt(std::fs::read(&path)?)?), wanted);
+    attempt().map_err(|fault| fault.in_file("read", path.as_ref()))
 }
 
 /// Reads the entries of the file at `path` that `wanted` accepts.
@@ -81,12 +99,18 @@ pub fn load(path: impl AsRef<Path>, format: Format, wanted: Filter) -> Result<Ch
 }
 
 /// Like [`load`], from any stream. Errors call it `name`.
-pub fn read(stream: impl Read + Seek, name: &Path, format: Format, wanted: Filter) -> Result<Checkpoint> {
-    match format {
-        Format::Ckpt => ckpt::read(stream, wanted),
-        Format::Safetensors => safetensors::read(stream, wanted),
-    }
-    .map_err(|fault| fault.in_file("read", name))
+pub fn read(mut stream: impl Read + Seek, name: &Path, format: Format, wanted: Filter) -> Result<Checkpoint> {
+    let mut attempt = || {
+        let mut start = Vec::new();
+        stream.rewind()?;
+        stream.by_ref().take(16).read_to_end(&mut start)?;
+        match format {
+            Format::Ckpt => ckpt::read(&mut stream, wanted),
+            Format::Safetensors => safetensors::read(&mut stream, wanted),
+        }
+        .map_err(|fault| fault.explained(&start))
+    };
+    attempt().map_err(|fault| fault.in_file("read", name))
 }
 
 fn row_major(tensor: &Tensor) -> Result<Array> {
@@ -94,7 +118,7 @@ fn row_major(tensor: &Tensor) -> Result<Array> {
 }
 
 /// A tensor whose bytes `fill` reads. The caller has checked that the file holds that many.
-fn read_tensor(
+pub(crate) fn read_tensor(
     dtype: DType,
     shape: &[usize],
     fill: impl FnOnce(&mut [u8]) -> Result<(), Fault>,

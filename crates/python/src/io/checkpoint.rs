@@ -7,7 +7,10 @@ use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use rustspore_core::{Result, Tensor, runtime};
 use rustspore_formats::checkpoint::{self, Checkpoint, Entry, Format, Item};
+use rustspore_formats::cipher::Key;
 
+use super::Handle;
+use super::export::Blob;
 use crate::bind::bind;
 use crate::convert::{FromPython, ToPython, from_python};
 use crate::errors::{Failure, Outcome};
@@ -47,23 +50,29 @@ impl ToPython for Item {
     }
 }
 
-fn pairs<T>(names: Vec<String>, values: Vec<T>) -> Vec<(String, T)> {
+pub(super) fn pairs<T>(names: Vec<String>, values: Vec<T>) -> Vec<(String, T)> {
     names.into_iter().zip(values).collect()
 }
 
 /// Waiting for the disk is always worth releasing the interpreter for.
-fn on_disk<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+pub(super) fn on_disk<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     runtime::blocking(usize::MAX, work)
 }
 
-fn load(source: Source, format: Format, filter: Option<Py<PyAny>>) -> Result<(Vec<Entry>, bool)> {
+fn load(
+    source: Source,
+    format: Format,
+    key: Option<Handle<Key>>,
+    filter: Option<Py<PyAny>>,
+) -> Result<(Vec<Entry>, bool)> {
     let mut wanted = |name: &str| {
         let Some(filter) = &filter else { return Ok(true) };
         Ok(Python::attach(|py| filter.call1(py, (name,))?.is_truthy(py)).map_err(Failure::from)?)
     };
-    let Checkpoint { entries, has_checksum } = on_disk(|| match &source {
-        Source::Path(path) => checkpoint::load(path, format, &mut wanted),
-        Source::Bytes(bytes) => checkpoint::read(Cursor::new(bytes), Path::new("BytesIO"), format, &mut wanted),
+    let Checkpoint { entries, has_checksum } = on_disk(|| match (&source, key) {
+        (Source::Path(path), Some(key)) => checkpoint::load_encrypted(path, &key.0, &mut wanted),
+        (Source::Path(path), None) => checkpoint::load(path, format, &mut wanted),
+        (Source::Bytes(bytes), _) => checkpoint::read(Cursor::new(bytes), Path::new("BytesIO"), format, &mut wanted),
     })?;
     Ok((entries, has_checksum))
 }
@@ -76,9 +85,14 @@ fn restore(parameters: &[(String, Tensor)], entries: &[Entry], strict: bool) -> 
 bind! {
     mod checkpoint;
     snapshot(input: Tensor) => input.detach().and_then(|copy| Tensor::from_array(copy.array()?));
-    save_checkpoint(path: PathBuf, names: Vec<String>, values: Vec<Item>, format: Format, crc_check: bool) =>
-        on_disk(|| checkpoint::save(path, &pairs(names, values), format, crc_check));
-    load_checkpoint(source: Source, format: Format, choice_func: Option<Py<PyAny>>) => load(source, format, choice_func);
+    save_checkpoint(path: PathBuf, names: Vec<String>, values: Vec<Item>, format: Format, crc_check: bool, enc_key: Option<Handle<Key>>) =>
+        on_disk(|| match enc_key {
+            Some(key) => checkpoint::save_encrypted(path, &pairs(names, values), &key.0),
+            None => checkpoint::save(path, &pairs(names, values), format, crc_check),
+        });
+    @inner key(secret: Blob, mode: String) => Key::new(&secret.0, mode.parse()?).map(Handle);
+    load_checkpoint(source: Source, format: Format, dec_key: Option<Handle<Key>>, choice_func: Option<Py<PyAny>>) =>
+        load(source, format, dec_key, choice_func);
     load_param_into_net(names: Vec<String>, parameters: Vec<Tensor>, keys: Vec<String>, values: Vec<Item>, strict_load: bool) =>
         restore(&pairs(names, parameters), &pairs(keys, values), strict_load);
 }

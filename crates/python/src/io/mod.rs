@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod data;
+mod export;
 mod summary;
 mod transforms;
 mod values;
@@ -55,6 +56,7 @@ from_python! {
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     checkpoint::register(module)?;
     data::register(module)?;
+    export::register(module)?;
     summary::register(module)?;
     transforms::register(module)
 }

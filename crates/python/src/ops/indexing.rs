@@ -6,23 +6,6 @@ use rustspore_core::{Operand, Result, Tensor, check, ensure};
 use crate::bind::{bind, done};
 use crate::convert::{Ints, from_python};
 
-/// The subscript that `strided_slice` spells with bit masks.
-fn masked_subscript(begin: &[isize], end: &[isize], strides: &[isize], masks: [u64; 5]) -> Result<Vec<Index>> {
-    let lens = [begin.len(), end.len(), strides.len()];
-    ensure!(lens == [lens[0]; 3], Value, "'begin', 'end' and 'strides' must be equally long, got lengths {lens:?}");
-    let item = |at: usize| match masks.map(|mask| at < 64 && mask >> at & 1 == 1) {
-        [_, _, true, _, _] => Index::Ellipsis,
-        [_, _, _, true, _] => Index::NewAxis,
-        [_, _, _, _, true] => Index::At(begin[at]),
-        [from_first, to_last, ..] => Index::Slice {
-            start: (!from_first).then_some(begin[at]),
-            stop: (!to_last).then_some(end[at]),
-            step: strides[at],
-        },
-    };
-    Ok((0..begin.len()).map(item).collect())
-}
-
 /// Unlike assignment to a subscript, `ops.assign` does not repeat the value.
 fn assign_whole(variable: &Tensor, value: Operand) -> Result<()> {
     let value = value.into_dtype(variable.dtype())?;
@@ -69,7 +52,7 @@ bind! {
         input.scatter_nd(&indices, &updates, reduction.parse()?);
     masked_select(input: Tensor, mask: Tensor) => input.masked_select(&mask);
     strided_slice(input: Tensor, begin: Ints<isize>, end: Ints<isize>, strides: Ints<isize>, masks: [u64; 5]) =>
-        input.get(&masked_subscript(&begin, &end, &strides, masks)?)?.copy();
+        input.get(&Index::masked(&begin, &end, &strides, masks)?)?.copy();
     @inner scatter_slices(input_x: Tensor, indices: Tensor, updates: Tensor, reduction: String) =>
         input_x.scatter_slices(&indices, &updates, reduction.parse()?);
     @inner scatter_reduce(input: Tensor, dim: isize, index: Tensor, src: Operand, reduction: String) =>

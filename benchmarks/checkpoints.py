@@ -1,0 +1,74 @@
+"""Times saving and loading a checkpoint of 1 GiB, side by side with MindSpore.
+
+Usage: python benchmarks/checkpoints.py MINDSPORE_PYTHON [--folder FOLDER] [--rounds N] [--format ckpt]
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from harness import peak_megabytes
+
+TENSORS, SHAPE = 64, (2048, 2048)
+
+
+def measure(action, path, format):
+    """The seconds that `action` takes in this process, and the megabytes by which it raises the peak of memory."""
+    import mindspore as ms
+
+    if action != "load":
+        block = np.random.default_rng(0).random(SHAPE, np.float32)
+        weights = [ms.Parameter(ms.Tensor(block + i), name=f"w{i}") for i in range(TENSORS)]
+    before, start = peak_megabytes(), time.perf_counter()
+    if action == "load":
+        loaded = ms.load_checkpoint(path, format=format)
+        # A lazy loader must really read.
+        assert [int(loaded[f"w{i}"].asnumpy()[-1, -1]) for i in range(TENSORS)] == list(range(TENSORS))
+    else:
+        ms.save_checkpoint(weights, path, format=format)
+    return time.perf_counter() - start, peak_megabytes() - before
+
+
+def in_process(python, *arguments):
+    # MindSpore must not find this package on the path.
+    environment = os.environ if python == sys.executable else {**os.environ, "PYTHONPATH": ""}
+    command = [python, __file__, "--measure", *arguments]
+    return json.loads(subprocess.check_output(command, env=environment).splitlines()[-1])
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("mindspore_python", help="the Python of an environment with MindSpore")
+    parser.add_argument("--folder", help="where to write; by default, the temporary folder")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--format", choices=["ckpt", "safetensors"], default="ckpt")
+    parser.add_argument("--replace", action="store_true", help="also time a save over the file")
+    options = parser.parse_args()
+    actions = ["save", "load"] + ["replace"] * options.replace
+    pythons = [sys.executable, options.mindspore_python]
+    results = {(action, python): [] for action in actions for python in pythons}
+    for python in pythons * options.rounds:
+        with tempfile.TemporaryDirectory(dir=options.folder) as folder:
+            for action in actions:
+                path = str(Path(folder, f"net.{options.format}"))
+                results[action, python].append(in_process(python, action, path, options.format))
+    print("| | rustspore | MindSpore | Speed-up | Added memory | MindSpore's |\n" + "| --- " * 6 + "|")
+    for action in actions:
+        medians = [map(statistics.median, zip(*results[action, python], strict=True)) for python in pythons]
+        (ours, our_memory), (theirs, their_memory) = medians
+        times = f"{ours:.2f} s | {theirs:.2f} s | {theirs / ours:.1f}x"
+        print(f"| {action} | {times} | {our_memory:,.0f} MiB | {their_memory:,.0f} MiB |")
+
+
+if __name__ == "__main__":
+    if sys.argv[1:2] == ["--measure"]:
+        print(json.dumps(measure(*sys.argv[2:])))
+    else:
+        main()

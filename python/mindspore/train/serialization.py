@@ -70,6 +70,8 @@ def _named_values(save_obj: object) -> Iterator[tuple[Any, Any]]:
             if isinstance(item, Parameter):
                 yield item.name, item
             elif isinstance(item, Mapping) and {"name", "data"} <= item.keys():
+                if isinstance(item["data"], int | float):
+                    raise TypeError(f"save_checkpoint: 'data' must be a tensor, got {item['data']!r}")
                 yield item["name"], item["data"]
             else:
                 raise TypeError(

@@ -48,6 +48,13 @@ def test_a_kept_backup_starts_the_next_run(tmp_path):
         assert trained(train.BackupAndRestore(tmp_path, delete_checkpoint=False))["global_step"] == steps
 
 
+def test_the_backup_of_another_network_is_refused(tmp_path):
+    ms.save_checkpoint(nn.Dense(1, 1), str(tmp_path / "backup.ckpt"))
+    with pytest.raises(ValueError, match="another training"):
+        trained(train.BackupAndRestore(tmp_path))
+    assert (tmp_path / "backup.ckpt").exists()
+
+
 @pytest.mark.parametrize("by_signal", [True, False])
 def test_a_requested_exit_saves_and_keeps_the_backup(tmp_path, by_signal):
     config, handler = tmp_path / "exit.json", signal.getsignal(signal.SIGTERM)

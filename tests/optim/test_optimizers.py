@@ -56,6 +56,19 @@ def test_a_checkpoint_holds_all_state(name, tmp_path):
 
 
 @pytest.mark.parametrize("name", OPTIMIZERS)
+@pytest.mark.parametrize(("dtype", "tolerance"), [(ms.float64, 1e-5), (ms.float16, 5e-3), (ms.bfloat16, 3e-2)])
+def test_weights_keep_any_float_dtype(name, dtype, tolerance):
+    weights, singles = [ms.Parameter(w.astype(dtype), w.name) for w in new_weights()], new_weights()
+    for group in weights, singles:
+        optimizer = OPTIMIZERS[name](group)
+        for step in range(2):
+            optimizer([data(*w.shape, seed=step + 1).astype(w.dtype) for w in group])
+    for weight, single in zip(weights, singles, strict=True):
+        assert weight.dtype == dtype
+        np.testing.assert_allclose(weight.float().asnumpy(), single.asnumpy(), atol=tolerance)
+
+
+@pytest.mark.parametrize("name", OPTIMIZERS)
 def test_a_refused_step_changes_nothing(name):
     optimizer = OPTIMIZERS[name](new_weights())
     before = run(optimizer, range(1))

@@ -56,7 +56,7 @@ def build_train_network(
     """
     if not isinstance(network, Cell):
         raise TypeError(f"build_train_network: 'network' must be a Cell, got {type(network).__name__}")
-    if not isinstance(optimizer, Cell) or not hasattr(optimizer, "parameters"):
+    if not callable(optimizer) or not hasattr(optimizer, "parameters"):
         raise TypeError(f"build_train_network: 'optimizer' must be an optimizer, got {type(optimizer).__name__}")
     check_options("build_train_network", level, kwargs)
     boost = AutoBoost(boost_level, kwargs.get("boost_config_dict") or "")

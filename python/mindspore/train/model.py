@@ -231,7 +231,8 @@ class Model:
             self._set_to_train()
             run.notify("on_train_begin")
             # A callback may have restored a later epoch. Each epoch is shuffled as it would be in an unbroken run.
-            batches._epochs_begun = run.state.cur_epoch_num
+            if hasattr(batches, "_epochs_begun"):
+                batches._epochs_begun = run.state.cur_epoch_num
             for number in range(run.state.cur_epoch_num + 1, epoch + 1):
                 if run.context.get_stop_requested():
                     break

@@ -43,6 +43,8 @@ class BackupAndRestore(Callback):
             return
         state, saved = run_context.original_args(), serialization.load_checkpoint(self.backup_file)
         epoch, step, draws = (saved.pop(f"backup.{name}", None) for name in ("epoch", "step", "random_state"))
+        if absent := [p.name for p in state.train_network.get_parameters() if p.name not in saved]:
+            raise ValueError(f"BackupAndRestore: '{self.backup_file}' is of another training; it lacks '{absent[0]}'")
         serialization.load_param_into_net(state.train_network, saved)
         if epoch is not None and step is not None and isinstance(draws, Tensor):
             state.cur_epoch_num, state.cur_step_num = int(epoch), int(step)
@@ -51,8 +53,7 @@ class BackupAndRestore(Callback):
     def on_train_epoch_end(self, run_context: RunContext) -> None:
         state = run_context.original_args()
         period = self.save_freq if isinstance(self.save_freq, int) else 1
-        is_whole = state.cur_step_num % state.batch_num == 0
-        if state.cur_epoch_num % period == 0 and is_whole:
+        if state.cur_epoch_num % period == 0 and not run_context.get_stop_requested():
             place = {"epoch": state.cur_epoch_num, "step": state.cur_step_num, "random_state": get_rng_state()}
             appended = {f"backup.{name}": value for name, value in place.items()}
             serialization.save_checkpoint(state.train_network, self.backup_file, append_dict=appended)

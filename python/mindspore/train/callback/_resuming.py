@@ -123,5 +123,4 @@ class OnRequestExit(Callback):
             serialization.save_checkpoint(state[f"{state.mode}_network"], f"{stem}.ckpt")
         if self.save_mindir and (batch := state.get(f"{state.mode}_dataset_element")):
             inputs = batch if state.loss_fn is None else batch[:1]
-            export = serialization.export  # type: ignore[attr-defined, unused-ignore]
-            export(state.network.set_train(False), *inputs, file_name=stem, file_format="MINDIR")
+            serialization.export(state.network.set_train(False), *inputs, file_name=stem, file_format="MINDIR")

@@ -26,7 +26,12 @@ def measure(action, path, format):
     if action != "load":
         block = np.random.default_rng(0).random(SHAPE, np.float32)
         weights = [ms.Parameter(ms.Tensor(block + i), name=f"w{i}") for i in range(TENSORS)]
-    before, start = peak_megabytes(), time.perf_counter()
+    before = peak_megabytes()
+    if action == "save":
+        # In a virtual machine, the first gigabyte of page cache costs any writer seconds.
+        ms.save_checkpoint(weights, path, format=format)
+        os.remove(path)
+    start = time.perf_counter()
     if action == "load":
         loaded = ms.load_checkpoint(path, format=format)
         # A lazy loader must really read.

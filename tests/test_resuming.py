@@ -58,13 +58,14 @@ def test_the_backup_of_another_network_is_refused(tmp_path):
 @pytest.mark.parametrize("by_signal", [True, False])
 def test_a_requested_exit_saves_and_keeps_the_backup(tmp_path, by_signal):
     config, handler = tmp_path / "exit.json", signal.getsignal(signal.SIGTERM)
-    leaving = train.OnRequestExit(save_mindir=False, directory=tmp_path, config_file=config)
+    leaving = train.OnRequestExit(directory=tmp_path, config_file=config)
 
     def ask():
         signal.raise_signal(signal.SIGTERM) if by_signal else config.write_text('{"GracefulExit": 1}', "utf-8-sig")
 
     trained(train.BackupAndRestore(tmp_path), leaving, at_step(8, ask))
     assert ms.load_checkpoint(str(tmp_path / "rank_0/Net_train.ckpt"))["global_step"] == 8
+    assert nn.GraphCell(ms.load(str(tmp_path / "rank_0/Net_train.mindir")))(ms.ops.ones((4, 3))).shape == (4, 1)
     assert signal.getsignal(signal.SIGTERM) == handler
     np.testing.assert_equal(trained(train.BackupAndRestore(tmp_path)), trained())
 

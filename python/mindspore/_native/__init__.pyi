@@ -4,6 +4,22 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from mindspore.common.tensor import Tensor as Tensor
+from mindspore.dataset.audio.utils import BorderType as BorderType
+from mindspore.dataset.audio.utils import DensityFunction as DensityFunction
+from mindspore.dataset.audio.utils import FadeShape as FadeShape
+from mindspore.dataset.audio.utils import GainType as GainType
+from mindspore.dataset.audio.utils import Interpolation as Interpolation
+from mindspore.dataset.audio.utils import MelType as MelType
+from mindspore.dataset.audio.utils import Modulation as Modulation
+from mindspore.dataset.audio.utils import NormMode as NormMode
+from mindspore.dataset.audio.utils import NormType as NormType
+from mindspore.dataset.audio.utils import ResampleMethod as ResampleMethod
+from mindspore.dataset.audio.utils import ScaleType as ScaleType
+from mindspore.dataset.audio.utils import WindowType as WindowType
+from mindspore.dataset.text.utils import JiebaMode as JiebaMode
+from mindspore.dataset.text.utils import NormalizeForm as NormalizeForm
+from mindspore.dataset.text.utils import Vectors as Vectors
+from mindspore.dataset.text.utils import Vocab as Vocab
 from mindspore.dataset.transforms.transforms import Relational as Relational
 from mindspore.dataset.vision.utils import AutoAugmentPolicy as AutoAugmentPolicy
 from mindspore.dataset.vision.utils import Border as Border

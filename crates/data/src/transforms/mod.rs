@@ -2,12 +2,13 @@
 //!
 //! Each is made by a constructor of [`Transform`], in the file of its family.
 
+mod audio;
 mod combining;
 mod general;
 mod pointwise;
 mod rules;
+mod text;
 mod vision;
-mod wave;
 
 use std::any::Any;
 use std::fmt;
@@ -15,9 +16,10 @@ use std::sync::Arc;
 
 use rustspore_core::{Result, Tensor, fail};
 
+pub use audio::*;
 pub use general::{Relation, Selection};
+pub use text::*;
 pub use vision::*;
-pub use wave::decode_audio;
 
 use crate::{Chunk, Rng, Row, Stage, Step, Value};
 use pointwise::Pointwise;

@@ -13,11 +13,12 @@ from numpy.typing import NDArray
 from mindspore._native import TensorBase
 from mindspore._native import vision as native
 from mindspore.dataset.transforms._pictures import is_picture
+from mindspore.dataset.vision._video import VideoDecoder, read_video, read_video_timestamps
 
 __all__ = [
     "AutoAugmentPolicy", "Border", "ConvertMode", "ImageBatchFormat", "ImageReadMode", "Inter", "SliceMode",
-    "encode_jpeg", "encode_png", "get_image_num_channels", "get_image_size", "read_file", "read_image", "write_file",
-    "write_jpeg", "write_png",
+    "VideoDecoder", "encode_jpeg", "encode_png", "get_image_num_channels", "get_image_size", "read_file", "read_image",
+    "read_video", "read_video_timestamps", "write_file", "write_jpeg", "write_png",
 ]  # fmt: skip
 
 

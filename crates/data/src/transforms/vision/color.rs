@@ -36,6 +36,7 @@ impl Image {
             return Ok(self);
         }
         ensure!(matches!(channels, 3 | 4), Mismatch, "the image must have 3 channels, or 4 with alpha, got {channels}");
+        #[inline(always)]
         fn each<T: Sample>(pixels: &mut [T], channels: usize, bias: f32, change: &impl Fn([f32; 3]) -> [f32; 3]) {
             for color in pixels.chunks_exact_mut(channels).filter_map(<[T]>::first_chunk_mut) {
                 *color = change(color.map(T::get)).map(|level| T::put(level, bias));
@@ -43,7 +44,7 @@ impl Image {
         }
         compute!(self, self.size(), |source, out| {
             out.copy_from_slice(source);
-            each(out, channels, bias, &change)
+            if channels == 3 { each(out, 3, bias, &change) } else { each(out, 4, bias, &change) }
         })
     }
 

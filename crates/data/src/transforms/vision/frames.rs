@@ -111,6 +111,9 @@ pub(super) trait Sample: Copy {
     fn put(value: f32, bias: f32) -> Self;
 }
 
+/// A sum of this size has no bits left for a fraction, and its last bits are the rounded addend.
+pub(super) const WHOLE: f32 = (1 << 23) as f32;
+
 impl Sample for u8 {
     #[inline(always)]
     fn get(self) -> f32 {
@@ -119,7 +122,11 @@ impl Sample for u8 {
 
     #[inline(always)]
     fn put(value: f32, bias: f32) -> u8 {
-        (value + bias) as u8
+        // This is `(value + bias) as u8`, in a form that compiles to vector instructions.
+        let value = if value + bias > 0.0 { value + bias } else { 0.0 };
+        let value = if value < 255.0 { value } else { 255.0 };
+        let nearest = value + WHOLE;
+        (nearest.to_bits() - u32::from(nearest - WHOLE > value)) as u8
     }
 }
 

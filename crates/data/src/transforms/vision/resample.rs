@@ -6,7 +6,7 @@ use std::ops::{AddAssign, Mul};
 use bytemuck::{cast_slice, cast_slice_mut};
 use rustspore_core::{DType, Result, ensure};
 
-use super::frames::{Border, Image, Sample, Style, check_size, unrolled};
+use super::frames::{Border, Image, Sample, Style, WHOLE, check_size, unrolled};
 use crate::transforms::{Transform, rules};
 
 /// The size of a resized image.
@@ -165,11 +165,29 @@ fn in_two_passes<T, M: Copy + Default, W: Copy>(
     }
 }
 
-impl Image {
-    fn lines(&self, across: &Taps<f64>) -> [usize; 2] {
-        [self.size()[1], across.taps.len() / across.count].map(|width| width * self.channels())
+/// Copies the two source pixels of each new one into `sides`, which have three spare bytes.
+fn line_up(old: &[u8], pairs: &[[(usize, u16); 2]], channels: usize, [left, right]: [&mut [u8]; 2]) {
+    #[inline(always)]
+    fn copy(source: &[u8], out: &mut [u8], channels: usize) {
+        match source.first_chunk::<4>() {
+            // The next pixel overwrites what is too much.
+            Some(word) if channels <= 4 => out[..4].copy_from_slice(word),
+            _ => out[..channels].copy_from_slice(&source[..channels]),
+        }
     }
+    unrolled(
+        channels,
+        #[inline(always)]
+        |channels| {
+            for (x, &[(a, _), (b, _)]) in pairs.iter().enumerate() {
+                copy(&old[a * channels..], &mut left[x * channels..], channels);
+                copy(&old[b * channels..], &mut right[x * channels..], channels);
+            }
+        },
+    );
+}
 
+impl Image {
     fn nearest(&self, size: [usize; 2], [down, across]: &[Taps<f64>; 2]) -> Result<Image> {
         let old_line = self.size()[1] * self.pixel_bytes();
         self.remade(size, |source, out| {
@@ -189,31 +207,31 @@ impl Image {
 
     /// Blends pairs of 8-bit pixels with 11-bit weights, and rounds exactly as OpenCV does.
     fn blended_in_integers(&self, size: [usize; 2], taps: &[Taps<f64>; 2]) -> Result<Image> {
-        let [old_line, line] = self.lines(&taps[1]);
+        let (channels, [old_line, line]) =
+            (self.channels(), [self.size()[1], size[1]].map(|len| len * self.channels()));
         let [down, across] =
-            taps.each_ref().map(|taps| taps.converted(|weight| (weight * 2048.0).round_ties_even() as i16));
-        let narrow = |old: &[u8], new: &mut [i16]| {
-            unrolled(
-                self.channels(),
-                #[inline(always)]
-                |channels| {
-                    for (new, &[(a, p), (b, q)]) in new.chunks_exact_mut(channels).zip(across.taps.as_chunks().0) {
-                        let (a, b) = (&old[a * channels..][..channels], &old[b * channels..][..channels]);
-                        for ((new, &a), &b) in new.iter_mut().zip(a).zip(b) {
-                            *new = ((i32::from(a) * i32::from(p) + i32::from(b) * i32::from(q)) >> 4) as i16;
-                        }
-                    }
-                },
-            )
+            taps.each_ref().map(|taps| taps.converted(|weight| (weight * 2048.0).round_ties_even() as u16));
+        let pairs = across.taps.as_chunks::<2>().0;
+        let weights: [Vec<u16>; 2] =
+            [0, 1].map(|side| pairs.iter().flat_map(|pair| std::iter::repeat_n(pair[side].1, channels)).collect());
+        let (mut left, mut right) = (vec![0; line + 3], vec![0; line + 3]);
+        // Lining up each pixel's two sources first leaves a plain loop over vectors.
+        let mut narrow = |old: &[u8], new: &mut [u16]| {
+            line_up(old, pairs, channels, [&mut left, &mut right]);
+            let (lefts, rights) = (left.iter().zip(&weights[0]), right.iter().zip(&weights[1]));
+            for ((new, (&a, &p)), (&b, &q)) in new.iter_mut().zip(lefts).zip(rights) {
+                *new =
+                    (u32::from(a).wrapping_mul(p.into()).wrapping_add(u32::from(b).wrapping_mul(q.into())) >> 4) as u16;
+            }
         };
-        let blend = |lines: &[(&[i16], i16)], out: &mut [u8]| {
+        let blend = |lines: &[(&[u16], u16)], out: &mut [u8]| {
             let ((upper, p), (lower, q)) = (lines[0], lines[1]);
-            let scaled = |x: i16, weight: i16| (i32::from(x).wrapping_mul(weight.into()) >> 16) as i16;
+            let scaled = |x: u16, weight: u16| (u32::from(x).wrapping_mul(weight.into()) >> 16) as u16;
             for ((out, &a), &b) in out.iter_mut().zip(upper).zip(lower) {
                 *out = (scaled(a, p).wrapping_add(scaled(b, q)).wrapping_add(2) >> 2) as u8;
             }
         };
-        self.remade(size, |source, out| in_two_passes((source, old_line), (out, line), &down, narrow, blend))
+        self.remade(size, |source, out| in_two_passes((source, old_line), (out, line), &down, &mut narrow, blend))
     }
 
     /// Filters in floats. `get` and `put` convert the elements, and `between` is applied after the first pass.
@@ -262,8 +280,6 @@ impl Image {
             DType::U8 => self.remade(size, |source, out| {
                 let round = |line: &mut [f32]| {
                     if rounds_twice {
-                        // A sum of this size has no bits left for a fraction.
-                        const WHOLE: f32 = (1 << 23) as f32;
                         line.iter_mut().for_each(|x| *x = x.clamp(0.0, 255.0) + WHOLE - WHOLE);
                     }
                 };

@@ -44,6 +44,7 @@ pub(super) fn hsv_to_rgb([hue, saturation, value]: [f64; 3]) -> [f64; 3] {
 impl Image {
     /// The grey of each pixel, `channels` times or else without that axis.
     fn grey(&self, channels: Option<usize>, is_blue_first: bool) -> Result<Image> {
+        #[inline(always)]
         fn each<T: Sample>(source: &[T], out: &mut [T], [from, to]: [usize; 2], luma: impl Fn([f32; 3]) -> f32) {
             for (out, pixel) in out.chunks_exact_mut(to).zip(source.chunks_exact(from)) {
                 out.fill(pixel.first_chunk().map_or(pixel[0], |color| T::put(luma(color.map(T::get)), 0.5)));
@@ -53,7 +54,11 @@ impl Image {
         ensure!(counts[0] <= 4, Mismatch, "the image must have at most 4 channels, got {}", counts[0]);
         let luma = |[a, b, c]: [f32; 3]| luma(if is_blue_first { [c, b, a] } else { [a, b, c] });
         if self.dtype() == DType::U8 {
-            return self.with_channels(channels, |source, out| each(source, out, counts, luma));
+            return self.with_channels(channels, |source, out| match counts {
+                [3, 1] => each(source, out, [3, 1], luma),
+                [3, 3] => each(source, out, [3, 3], luma),
+                _ => each(source, out, counts, luma),
+            });
         }
         let floats = self.cast(DType::F32)?;
         floats
@@ -85,12 +90,18 @@ impl Image {
         } else {
             [0, 1, 2, 3]
         };
-        self.with_channels(Some(to), |source, out| {
-            for (out, pixel) in out.chunks_exact_mut(to * bytes).zip(source.chunks_exact(channels * bytes)) {
+        #[inline(always)]
+        fn each(source: &[u8], out: &mut [u8], [from, to, bytes]: [usize; 3], order: [usize; 4], opaque: &[u8]) {
+            for (out, pixel) in out.chunks_exact_mut(to * bytes).zip(source.chunks_exact(from * bytes)) {
                 for (out, at) in out.chunks_exact_mut(bytes).zip(order) {
-                    out.copy_from_slice(pixel.get(at * bytes..(at + 1) * bytes).unwrap_or(&opaque.as_bytes()[..bytes]));
+                    out.copy_from_slice(pixel.get(at * bytes..(at + 1) * bytes).unwrap_or(&opaque[..bytes]));
                 }
             }
+        }
+        self.with_channels(Some(to), |source, out| match ([channels, to, bytes], swaps) {
+            ([3, 3, 1], true) => each(source, out, [3, 3, 1], [2, 1, 0, 3], &[u8::MAX]),
+            ([from, to, 1], _) => each(source, out, [from, to, 1], order, opaque.as_bytes()),
+            (counts, _) => each(source, out, counts, order, opaque.as_bytes()),
         })
     }
 }

@@ -1,6 +1,8 @@
 //! The transforms that run in Rust, and the forms that their arguments take.
 
+mod audio;
 mod general;
+mod text;
 mod vision;
 
 use pyo3::prelude::*;
@@ -75,6 +77,8 @@ macro_rules! enums {
 use enums;
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    audio::register(module)?;
     general::register(module)?;
+    text::register(module)?;
     vision::register(module)
 }

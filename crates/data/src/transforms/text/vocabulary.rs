@@ -1,0 +1,98 @@
+//! Tokens and their numbers.
+
+use std::collections::HashMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use rustspore_core::{Array, DType, Result, Tensor, ensure, fail};
+
+use super::for_each_line;
+use crate::Value;
+use crate::transforms::{Transform, rules};
+
+#[derive(Default)]
+pub struct Vocabulary {
+    ids: HashMap<Arc<str>, usize>,
+    tokens: HashMap<usize, Arc<str>>,
+    greatest: usize,
+}
+
+impl Vocabulary {
+    pub fn new(entries: impl IntoIterator<Item = (String, usize)>) -> Result<Vocabulary> {
+        let mut vocabulary = Vocabulary::default();
+        for (token, id) in entries {
+            let token: Arc<str> = token.into();
+            ensure!(vocabulary.ids.insert(token.clone(), id).is_none(), Mismatch, "the token '{token}' occurs twice");
+            vocabulary.tokens.entry(id).or_insert(token);
+            vocabulary.greatest = vocabulary.greatest.max(rules::within("id", id, 0..=i32::MAX as usize)?);
+        }
+        Ok(vocabulary)
+    }
+
+    /// The tokens of a file: of each of up to `limit` lines, what comes before `delimiter`.
+    pub fn read_tokens(path: &Path, delimiter: &str, limit: Option<usize>) -> Result<Vec<String>> {
+        let (mut tokens, limit) =
+            (Vec::new(), rules::within("vocab_size", limit.unwrap_or(usize::MAX), 1..=usize::MAX)?);
+        for_each_line(path, |line| {
+            let token = line.split_once(delimiter).filter(|_| !delimiter.is_empty()).map_or(line, |parts| parts.0);
+            tokens.push(token.to_owned());
+            Ok(tokens.len() < limit)
+        })?;
+        // A token's number is that of its line, so only the blank lines at the end can go.
+        tokens.truncate(tokens.iter().rposition(|token| !token.is_empty()).map_or(0, |last| last + 1));
+        Ok(tokens)
+    }
+
+    pub fn id(&self, token: &str) -> Option<usize> {
+        self.ids.get(token).copied()
+    }
+
+    pub fn token(&self, id: usize) -> Option<&str> {
+        self.tokens.get(&id).map(|token| &**token)
+    }
+}
+
+/// How often each token of a corpus occurs.
+#[derive(Default)]
+pub struct WordCounts(HashMap<String, usize>);
+
+impl WordCounts {
+    pub fn add(&mut self, value: Value) -> Result<()> {
+        for token in value.into_strings()?.texts()? {
+            match self.0.get_mut(token) {
+                Some(count) => *count += 1,
+                None => drop(self.0.insert(token.to_owned(), 1)),
+            }
+        }
+        Ok(())
+    }
+
+    /// Up to `limit` of the tokens whose counts are in a range: the commonest first, and then in order.
+    pub fn commonest(self, [least, most]: [usize; 2], limit: usize) -> Vec<String> {
+        let mut counts: Vec<_> = self.0.into_iter().filter(|(_, count)| (least..=most).contains(count)).collect();
+        counts.sort_unstable_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+        counts.into_iter().take(limit).map(|(token, _)| token).collect()
+    }
+}
+
+impl Transform {
+    /// Replaces each token with its number, or with that of `unknown`.
+    pub fn lookup(vocabulary: Arc<Vocabulary>, unknown: Option<String>, dtype: DType) -> Result<Transform> {
+        let greatest = vocabulary.greatest;
+        let fits = Array::scalar(dtype, (greatest as i64).into()).first().to_f64() == greatest as f64;
+        ensure!(fits, Mismatch, "'data_type' must hold the greatest id, {greatest}, got {dtype}");
+        let fallback = match unknown.map(|token| (vocabulary.id(&token), token)) {
+            Some((None, token)) => fail!(Mismatch, "'unknown_token' must be in the vocabulary, got '{token}'"),
+            unknown => unknown.and_then(|(id, _)| id),
+        };
+        Ok(Transform::of_value("Lookup", move |value| {
+            let id = |token: &str| match vocabulary.id(token).or(fallback) {
+                Some(id) => Ok(id as i32),
+                None => fail!(Runtime, "the token '{token}' is not in the vocabulary, and there is no 'unknown_token'"),
+            };
+            let strings = value.into_strings()?;
+            let ids = strings.texts()?.into_iter().map(id).collect::<Result<Vec<_>>>()?;
+            Value::from_tensor(&Tensor::from_slice(&ids, strings.shape())?.cast(dtype)?)
+        }))
+    }
+}

@@ -5,6 +5,7 @@ from types import ModuleType as _ModuleType
 
 from mindspore import context as context
 from mindspore import dataset as dataset
+from mindspore import mindrecord as mindrecord
 from mindspore import mint as mint
 from mindspore import nn as nn
 from mindspore import numpy as numpy

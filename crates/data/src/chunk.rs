@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use rustspore_core::{Array, Error, Layout, Result, Shape, check, ensure, fail};
 
-use crate::value::{Row, StringsBuilder, Value};
+use rustspore_kernels::copy;
+
+use crate::value::{Group, Row, StringsBuilder, Value};
 
 /// One column of consecutive rows.
 #[derive(Clone)]
@@ -90,8 +92,8 @@ impl Column {
                 Runtime,
                 "batch: the rows of column '{name}' must have one dtype and shape, got {first:?} and {odd:?}"
             ),
-            (Value::Object(object), None) => object.batch(&values),
-            _ => unreachable!("numbers and strings that are alike are stacked"),
+            // Numbers and strings that are alike have been stacked.
+            (_, None) => Ok(Group { values, is_stacked: true }.into()),
         }
     }
 }
@@ -107,6 +109,7 @@ fn alike(a: &Value, b: &Value, skipped: usize) -> bool {
 
 /// `parts` along one first axis, if they are alike. Each brings `row_axes` such axes of its own: none or one.
 fn join(parts: &[Value], row_axes: usize) -> Result<Option<Value>> {
+    const LARGE_PART: usize = 8 << 10;
     let Some(first) = parts.first().filter(|first| parts.iter().all(|part| alike(first, part, row_axes))) else {
         return Ok(None);
     };
@@ -116,6 +119,15 @@ fn join(parts: &[Value], row_axes: usize) -> Result<Option<Value>> {
     Ok(Some(match first {
         Value::Object(_) => return Ok(None),
         Value::Array(only) if parts.len() == 1 => only.reshape(&shape)?.into(),
+        // The kernel costs more for each part, but spares the pass that zeroes the result.
+        Value::Array(first) if first.size() * first.dtype().size() >= LARGE_PART => {
+            let stack = |part: &Value| {
+                let mut own = shape.clone();
+                own[0] = part.shape()[..row_axes].iter().product();
+                Ok(part.clone().into_array()?.reshape(&own)?)
+            };
+            copy::concat(&parts.iter().map(stack).collect::<Result<Vec<_>>>()?, 0, &shape)?.into()
+        }
         Value::Array(first) => Value::Array(Array::from_bytes_with(first.dtype(), &shape, |mut out| {
             let mut put = |bytes: &[u8]| out.split_off_mut(..bytes.len()).map(|place| place.copy_from_slice(bytes));
             for part in parts {
@@ -165,6 +177,15 @@ impl Chunk {
         self.len() == 0
     }
 
+    /// About how much memory it takes.
+    pub(crate) fn bytes(&self) -> usize {
+        let bytes = |column: &Column| match column {
+            Column::Stacked(stack) => stack.bytes(),
+            Column::Separate(values) => values.iter().map(Value::bytes).sum(),
+        };
+        self.columns.iter().map(bytes).sum()
+    }
+
     pub fn into_rows(self) -> Vec<Row> {
         let mut rows: Vec<Row> = (0..self.len()).map(|_| Vec::with_capacity(self.columns.len())).collect();
         for column in self.columns {
@@ -178,7 +199,7 @@ impl Chunk {
         let rows = self.into_rows().into_iter().enumerate().map(|(index, row)| change(index, row));
         let rows = rows.collect::<Result<Vec<_>>>()?;
         let first = rows.first().map_or(0, Vec::len);
-        ensure!(first > 0, Runtime, "map: an operation must return at least one value");
+        ensure!(first > 0, Runtime, "map: an operation must return at least one value, got 0 values");
         if let Some(width) = rows.iter().map(Vec::len).find(|&width| width != first) {
             fail!(Runtime, "map: an operation must return equally many values for each row, got {first} and {width}");
         }

@@ -9,9 +9,21 @@ use rustspore_core::check::Tuple;
 use rustspore_core::{Array, DType, Result, Shape, Tensor, ensure, fail};
 
 /// A value of the host program's own, which the pipeline only carries.
-pub trait Object: Any + Send + Sync {
-    /// Makes one batch of `rows`, of which this is the first.
-    fn batch(&self, rows: &[Value]) -> Result<Value>;
+pub trait Object: Any + Send + Sync {}
+
+/// The values of a batch's rows, which the host puts together when it gets them.
+pub struct Group {
+    pub values: Vec<Value>,
+    /// Whether they are objects to be stacked, or any values to be listed.
+    pub is_stacked: bool,
+}
+
+impl Object for Group {}
+
+impl From<Group> for Value {
+    fn from(group: Group) -> Value {
+        Value::Object(Arc::new(group))
+    }
 }
 
 /// One cell of a row. Cloning copies no elements.
@@ -87,6 +99,18 @@ impl Value {
             Value::Strings(strings) => strings.shape(),
             Value::Object(_) => &[],
         }
+    }
+
+    /// About how much memory it takes.
+    pub(crate) fn bytes(&self) -> usize {
+        size_of::<Value>()
+            + match self {
+                Value::Array(array) => array.size() * array.dtype().size(),
+                Value::Strings(strings) => strings.iter().map(|item| item.len() + size_of::<usize>()).sum(),
+                Value::Object(object) => (&**object as &dyn Any)
+                    .downcast_ref()
+                    .map_or(0, |group: &Group| group.values.iter().map(Value::bytes).sum()),
+            }
     }
 
     pub fn dtype(&self) -> Option<DType> {

@@ -7,10 +7,13 @@ compile_error!("the file formats hold little-endian numbers, and tensors are wri
 
 pub mod checkpoint;
 pub mod cipher;
+pub mod example;
 mod files;
 pub mod mindir;
+pub mod mindrecord;
 pub mod model_files;
 pub mod onnx;
+pub mod store;
 pub mod summary;
 pub mod tfrecord;
 mod wire;

@@ -14,25 +14,34 @@ pub fn write_record(out: &mut impl Write, payload: &[u8]) -> io::Result<()> {
     [&len[..], &checksum(&len), payload, &checksum(payload)].into_iter().try_for_each(|part| out.write_all(part))
 }
 
+fn invalid<T>(why: &str) -> io::Result<T> {
+    Err(io::Error::new(ErrorKind::InvalidData, why))
+}
+
+/// Reads the start of a record, and gives the number of bytes that follow in it.
+pub fn read_length(input: &mut impl Read) -> io::Result<u64> {
+    let (mut len, mut sum) = ([0; 8], [0; 4]);
+    match input.read_exact(&mut len).and_then(|()| input.read_exact(&mut sum)) {
+        Err(error) if error.kind() == ErrorKind::UnexpectedEof => invalid("the file ends inside a record"),
+        Ok(()) if sum != checksum(&len) => invalid("the length of a record does not match its checksum"),
+        outcome => outcome.map(|()| u64::from_le_bytes(len).saturating_add(4)),
+    }
+}
+
 /// Reads the next record into `payload`. It returns false if the input ends before the record starts.
 pub fn read_record(input: &mut impl Read, payload: &mut Vec<u8>) -> io::Result<bool> {
-    let invalid = |why| Err(io::Error::new(ErrorKind::InvalidData, why));
-    // The buffer grows with what is really there, whatever the length claims.
-    let mut fill = |payload: &mut Vec<u8>, len: u64| {
-        payload.clear();
-        input.take(len.saturating_add(4)).read_to_end(payload)?;
-        let is_whole = payload.len() as u64 == len.saturating_add(4);
-        Ok::<_, io::Error>(is_whole.then(|| payload.split_off(len as usize) == checksum(payload)))
-    };
-    let len = match fill(payload, 8)? {
-        None if payload.is_empty() => return Ok(false),
-        None => return invalid("the file ends inside a record"),
-        Some(false) => return invalid("the length of a record does not match its checksum"),
-        Some(true) => u64::from_le_bytes(payload.as_chunks().0[0]),
-    };
-    match fill(payload, len)? {
-        None => invalid("the file ends inside a record"),
-        Some(false) => invalid("a record does not match its checksum"),
-        Some(true) => Ok(true),
+    let mut first = [0];
+    if input.read(&mut first)? == 0 {
+        return Ok(false);
     }
+    let rest = read_length(&mut first.as_slice().chain(&mut *input))?;
+    payload.clear();
+    // The buffer grows with what is really there, whatever the length claims.
+    if input.take(rest).read_to_end(payload)? as u64 != rest {
+        return invalid("the file ends inside a record");
+    }
+    if payload.split_off(payload.len() - 4) != checksum(payload) {
+        return invalid("a record does not match its checksum");
+    }
+    Ok(true)
 }

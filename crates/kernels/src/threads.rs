@@ -4,7 +4,7 @@
 //! worker has already begun, so a worker that the system has not scheduled delays nobody.
 
 use std::any::Any;
-use std::cell::UnsafeCell;
+use std::cell::{Cell, UnsafeCell};
 use std::ops::Range;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::ptr;
@@ -75,6 +75,28 @@ pub fn count() -> usize {
 /// Sets how many threads a kernel may use, between 1 and [`MAX_THREADS`].
 pub fn set_count(threads: usize) {
     THREADS.store(threads.clamp(1, MAX_THREADS), Relaxed);
+}
+
+thread_local! {
+    static IS_SERIAL: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Runs `work` with its kernels on this thread alone, for a caller that is itself one of many.
+pub fn serially<T>(work: impl FnOnce() -> T) -> T {
+    struct Restore(bool);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            IS_SERIAL.set(self.0);
+        }
+    }
+    let _restore = Restore(IS_SERIAL.replace(true));
+    work()
+}
+
+/// How many of the pool's threads are working or spinning, and so hold a core.
+pub fn awake_workers() -> usize {
+    let is_awake = |Padded(seat): &&Padded<Seat>| seat.thread.get().is_some() && !seat.parked.load(Relaxed);
+    pool().seats[1..count()].iter().filter(is_awake).count()
 }
 
 fn pool() -> &'static Pool {
@@ -193,7 +215,7 @@ impl Pool {
 /// Calls `run` with each of `0..tasks`, in parallel unless the pool is serving another call.
 pub fn for_each(tasks: usize, run: &(dyn Fn(usize) + Sync)) {
     let threads = count().min(tasks);
-    if threads <= 1 {
+    if threads <= 1 || IS_SERIAL.get() {
         return (0..tasks).for_each(run);
     }
     let pool = pool();

@@ -1,6 +1,7 @@
 """Argument checks that the pipeline's calls share."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -52,3 +53,55 @@ def keywords(call: str, given: dict[str, Any], hints: Sequence[str], refused: Se
         if name not in hints and name not in refused:
             raise TypeError(f"{call}: there is no argument '{name}'")
     unsupported(call, **{name: given.get(name) for name in refused})
+
+
+class Conflict(ValueError, RuntimeError):
+    """For arguments on which MindSpore raises either class, depending on the source."""
+
+
+def count(call: str, name: str, value: Any, least: int, most: int = 2**31 - 1) -> int:
+    if integer(call, name, value, least) > most:
+        raise ValueError(f"{call}: '{name}' must be in [{least}, {most}], got {value}")
+    return int(value)
+
+
+def operand(call: str, name: str, value: Any, least: int, most: int = 2**63 - 1) -> int:
+    """An int whose range MindSpore checks only when the pipeline runs, with a RuntimeError."""
+    try:
+        return count(call, name, value, least, most)
+    except ValueError as error:
+        raise Conflict(*error.args) from None
+
+
+def instance(call: str, name: str, value: Any, *kinds: type) -> Any:
+    if not isinstance(value, kinds):
+        expected = " or ".join(kind.__name__ for kind in kinds)
+        raise TypeError(f"{call}: {name if ' ' in name else repr(name)} must be of type {expected}, got {value!r:.100}")
+    return value
+
+
+def choice(call: str, name: str, value: Any, choices: Sequence[str]) -> str:
+    if instance(call, name, value, str) not in choices:
+        raise ValueError(f"{call}: '{name}' must be one of {list(choices)}, got {value!r}")
+    return str(value)
+
+
+def function(call: str, name: str, value: Any) -> Any:
+    if not callable(value):
+        raise TypeError(f"{call}: '{name}' must be callable, got {value!r:.100}")
+    return value
+
+
+def _path(call: str, name: str, value: Any, kind: str, exists: Callable[[str], bool]) -> str:
+    path: str = os.path.abspath(os.path.expanduser(instance(call, name, value, str, os.PathLike)))
+    if not exists(path):
+        raise Conflict(f"{call}: '{name}' must be a {kind}, got {os.fspath(value)!r}")
+    return path
+
+
+def folder(call: str, name: str, value: Any) -> str:
+    return _path(call, name, value, "folder", os.path.isdir)
+
+
+def file(call: str, name: str, value: Any) -> str:
+    return _path(call, name, value, "file", os.path.isfile)

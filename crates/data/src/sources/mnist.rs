@@ -1,11 +1,13 @@
 //! The IDX files of MNIST, Fashion-MNIST and their kin.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use flate2::bufread::MultiGzDecoder;
-use rustspore_core::{DType, Error, ErrorKind, Result, Tensor, ensure, fail, ops};
+use rustspore_core::{DType, Result, Tensor, ensure, fail, ops};
+
+use super::unreadable;
 
 /// Which of a data set's files to read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -67,15 +69,11 @@ fn find<'a>(files: &'a [PathBuf], name: &str) -> Option<&'a PathBuf> {
     })
 }
 
-fn unreadable(path: &Path, error: io::Error) -> Error {
-    let kind = if error.raw_os_error().is_some() { ErrorKind::Io } else { ErrorKind::Runtime };
-    Error::caused_by(kind, format!("cannot read '{}': {error}", path.display()), error)
-}
-
-/// An IDX file of bytes with `rank` axes.
-fn read_idx(path: &Path, rank: u8) -> Result<Tensor> {
+/// An IDX file of bytes or 32-bit integers with `rank` axes. It may be compressed with gzip.
+pub fn read_idx(path: &Path, rank: u8) -> Result<Tensor> {
     const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
     const UNSIGNED_BYTE: u8 = 8;
+    const INTEGER: u8 = 12;
     let (shown, failed) = (path.display(), |error| unreadable(path, error));
     let mut file = BufReader::new(File::open(path).map_err(failed)?);
     // Browsers unpack these archives and keep the name, so the name does not tell.
@@ -89,16 +87,21 @@ fn read_idx(path: &Path, rank: u8) -> Result<Tensor> {
     let header_len = 4 + 4 * usize::from(rank);
     let header = read_up_to(header_len)?;
     ensure!(
-        header.len() == header_len && header.starts_with(&[0, 0, UNSIGNED_BYTE, rank]),
+        header.len() == header_len
+            && [UNSIGNED_BYTE, INTEGER].iter().any(|&kind| header.starts_with(&[0, 0, kind, rank])),
         Runtime,
         "'{shown}' is not an IDX file of {}",
-        if rank == 1 { "labels" } else { "images" }
+        if rank < 3 { "labels" } else { "images" }
     );
     let shape: Vec<usize> = header[4..].as_chunks().0.iter().map(|&len| u32::from_be_bytes(len) as usize).collect();
-    let expected = shape.iter().fold(1usize, |size, &len| size.saturating_mul(len));
+    let width = if header[2] == INTEGER { 4usize } else { 1 };
+    let expected = shape.iter().fold(width, |size, &len| size.saturating_mul(len));
     // One more byte finds data past the end, and makes gzip verify its checksum.
     let data = read_up_to(expected.saturating_add(1))?;
     ensure!(data.len() >= expected, Runtime, "'{shown}' is truncated: it has {} of {expected} bytes", data.len());
     ensure!(data.len() == expected, Runtime, "'{shown}' has more than the {expected} bytes that its header declares");
-    Tensor::from_slice(&data, &shape)
+    if width == 1 {
+        return Tensor::from_slice(&data, &shape);
+    }
+    Tensor::from_slice(&data.as_chunks().0.iter().map(|&number| i32::from_be_bytes(number)).collect::<Vec<_>>(), &shape)
 }

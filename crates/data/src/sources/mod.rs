@@ -1,14 +1,31 @@
 //! Where rows come from.
 
+mod csv;
+mod examples;
+mod files;
+mod lines;
+mod mindrecord;
 mod mnist;
+mod noise;
+mod records;
+mod table;
 
-use rustspore_core::check::Tuple;
-use rustspore_core::{Array, Result, Shape, Tensor, ensure};
-use rustspore_kernels::index;
+use std::io;
+use std::path::Path;
 
-pub use mnist::{Usage, read_mnist};
+use rustspore_core::{Error, ErrorKind, Result};
 
-use crate::chunk::{Chunk, Column};
+pub use csv::{Csv, CsvOptions, FieldType};
+pub use examples::{ExampleColumn, Examples};
+pub use files::{ReadAudio, ReadFile};
+pub use lines::Lines;
+pub use mindrecord::{MindRecords, into_cell};
+pub use mnist::{Usage, read_idx, read_mnist};
+pub use noise::{Noise, NoiseColumn};
+pub use records::{Compression, Records};
+pub use table::{RowNumbers, Table};
+
+use crate::chunk::Chunk;
 use crate::value::Row;
 
 /// A source whose rows are numbered, so that they can be shuffled and sharded before they are read.
@@ -18,6 +35,20 @@ pub trait RandomAccess: Send + Sync {
 
     /// The rows at `positions`, with one column for each of `names`.
     fn read(&self, positions: &[usize], names: &[String]) -> Result<Chunk>;
+
+    /// Whether reading runs the host's code. It then happens in order, on the thread that asks for the rows.
+    fn calls_host(&self) -> bool {
+        false
+    }
+
+    fn has_origins(&self) -> bool {
+        false
+    }
+
+    /// The file, or the place in one, that an error about a row should name.
+    fn origin(&self, _position: usize) -> Option<String> {
+        None
+    }
 }
 
 /// A source that gives its rows in its own order.
@@ -31,45 +62,6 @@ pub trait Generator: Send + Sync {
     }
 }
 
-/// Columns in memory, with their rows along the first axis.
-pub struct Table(Vec<Array>);
-
-impl Table {
-    /// A table of the elements that `columns` have now.
-    pub fn new(columns: &[Tensor]) -> Result<Table> {
-        ensure!(!columns.is_empty(), Value, "the data must have at least one column");
-        for column in columns {
-            ensure!(column.rank() > 0, Value, "each column must have an axis to slice, got shape ()");
-            ensure!(
-                column.shape()[0] == columns[0].shape()[0],
-                Value,
-                "the columns must have equally many rows, got shapes {} and {}",
-                Tuple(columns[0].shape()),
-                Tuple(column.shape())
-            );
-        }
-        columns.iter().map(|column| Ok(column.detach()?.array()?.contiguous()?)).collect::<Result<_>>().map(Table)
-    }
-}
-
-impl RandomAccess for Table {
-    fn size(&self) -> usize {
-        self.0[0].shape()[0]
-    }
-
-    fn read(&self, positions: &[usize], names: &[String]) -> Result<Chunk> {
-        ensure!(
-            names.len() == self.0.len(),
-            Mismatch,
-            "the data has {} columns, got the names {names:?}",
-            self.0.len()
-        );
-        let picks = Array::from_fn(&[positions.len()], |i| positions[i] as i64)?;
-        let pick = |column: &Array| {
-            let mut shape = Shape::from_slice(column.shape());
-            shape[0] = positions.len();
-            Ok(Column::from(index::take(column.clone(), 0, picks.clone(), &shape)?))
-        };
-        Ok(Chunk { columns: self.0.iter().map(pick).collect::<Result<_>>()? })
-    }
+fn unreadable(path: &Path, error: io::Error) -> Error {
+    Error::caused_by(ErrorKind::Runtime, format!("cannot read '{}': {error}", path.display()), error)
 }

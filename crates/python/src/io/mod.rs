@@ -55,7 +55,7 @@ from_python! {
 
 pub fn register(module: &Bound<'_, PyModule>) -> PyResult<()> {
     checkpoint::register(module)?;
-    data::register(module)?;
+    data::register_all(module)?;
     export::register(module)?;
     summary::register(module)?;
     transforms::register(module)

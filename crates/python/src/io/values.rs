@@ -8,11 +8,11 @@ use pyo3::exceptions::{PyException, PyRuntimeError};
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBytes, PyFloat, PyInt, PyList, PyString, PyTuple};
-use rustspore_core::{Array, DType, Error, Result, Scalar, Tensor};
-use rustspore_data::{Object, Rng, Row, Stage, Step, Strings, StringsBuilder, Value};
+use rustspore_core::{Array, DType, Error, ErrorKind, Result, Scalar, Tensor, ensure, fail};
+use rustspore_data::{Column, Group, Object, Rng, Row, Stage, Step, Strings, StringsBuilder, Value};
 
 use super::Handle;
-use crate::arrays::Borrowed;
+use crate::arrays::{Borrowed, as_array, is_numpy_scalar};
 use crate::convert::{FromPython, ToPython, from_python};
 use crate::errors::{Failure, Outcome};
 
@@ -27,26 +27,28 @@ fn helper<'py>(name: &str, argument: &Bound<'py, PyAny>) -> PyResult<Bound<'py, 
 /// A dict.
 struct PythonObject(Py<PyAny>);
 
-impl Object for PythonObject {
-    fn batch(&self, rows: &[Value]) -> Result<Value> {
-        user_code("batch: stacking the rows", |py| {
-            let batch = helper("stack", to_list(py, rows.to_vec(), true)?.as_any())?;
-            Ok(Value::Object(Arc::new(PythonObject(batch.unbind()))))
-        })
-    }
-}
+impl Object for PythonObject {}
 
-/// The texts or byte strings of a NumPy array.
-fn strings(array: &Bound<'_, PyUntypedArray>, is_text: bool) -> Outcome<Strings> {
+/// A vector of the texts or byte strings in `items`.
+fn strings_in(items: &Bound<'_, PyAny>, is_text: bool) -> Outcome<Strings> {
     let mut builder = StringsBuilder::default();
-    for item in array.call_method0("ravel")?.call_method0("tolist")?.try_iter()? {
+    for item in items.try_iter()? {
         let item = item?;
         match item.cast::<PyBytes>() {
             Ok(bytes) => builder.push(bytes.as_bytes()),
             Err(_) => builder.push(item.extract::<&str>()?),
         }
     }
-    Ok(builder.finish(is_text).reshape(array.shape())?)
+    Ok(builder.finish(is_text))
+}
+
+fn strings(array: &Bound<'_, PyUntypedArray>, is_text: bool) -> Outcome<Strings> {
+    // NumPy drops the zero bytes that end an item. Those of a lone item are data, unless it is empty.
+    let items = match is_text || array.len() != 1 || array.dtype().itemsize() == 1 {
+        true => array.call_method0("ravel")?.call_method0("tolist")?,
+        false => PyList::new(array.py(), [array.call_method0("tobytes")?])?.into_any(),
+    };
+    Ok(strings_in(&items, is_text)?.reshape(array.shape())?)
 }
 
 /// NumPy keeps strings padded to one width, and texts as 32-bit code points.
@@ -89,6 +91,8 @@ fn plain(object: &Bound<'_, PyAny>) -> Outcome<Option<Value>> {
         Some(Strings::scalar(object.extract()?).into())
     } else if let Ok(bytes) = object.cast::<PyBytes>() {
         Some(StringsBuilder::from_iter([bytes.as_bytes()]).finish(false).reshape(&[])?.into())
+    } else if is_numpy_scalar(object)? {
+        plain(&as_array(object)?)?
     } else {
         Tensor::from_python(object)?.as_ref().map(Value::from_tensor).transpose()?
     })
@@ -121,8 +125,15 @@ pub fn to_object(py: Python<'_>, value: Value, as_numpy: bool) -> Outcome<Bound<
         }
         Value::Strings(strings) => strings_to_numpy(py, strings)?,
         Value::Object(object) => {
-            let PythonObject(object) = (&**object as &dyn Any).downcast_ref().expect("only this module makes objects");
-            object.bind(py).clone()
+            let object = &**object as &dyn Any;
+            match (object.downcast_ref(), object.downcast_ref()) {
+                (Some(PythonObject(object)), _) => object.bind(py).clone(),
+                (_, Some(Group { values, is_stacked })) => {
+                    let rows = to_list(py, values.clone(), true)?.into_any();
+                    if *is_stacked { helper("stack", &rows)? } else { rows }
+                }
+                _ => fail!(Type, "the pipeline holds a value that Python cannot take"),
+            }
         }
     };
     Ok(if as_numpy { object } else { helper("to_tensors", &object)? })
@@ -142,11 +153,27 @@ pub fn user_code<T>(what: &str, body: impl FnOnce(Python<'_>) -> Outcome<T>) -> 
             if !cause.is_instance_of::<PyException>(py) {
                 return Error::from(Failure::from(cause));
             }
-            let error = PyRuntimeError::new_err(format!("{what} failed with {cause}"));
+            let message = format!("{what} failed with {cause}");
+            let error = PyRuntimeError::new_err(message.clone());
             error.set_cause(py, Some(cause));
-            Failure::from(error).into()
+            Error::caused_by(ErrorKind::Runtime, message, error)
         })
     })
+}
+
+/// A list has a value for each row, and anything else has its rows along the first axis.
+fn to_column(object: &Bound<'_, PyAny>) -> Outcome<Column> {
+    let Ok(list) = object.cast::<PyList>() else {
+        let stack = to_value(object)?;
+        ensure!(!stack.shape().is_empty(), Value, "must have an axis to slice, got {stack:?}");
+        return Ok(Column::Stacked(stack));
+    };
+    // Millions of paths or texts are quicker to copy and far smaller in one piece.
+    let is_text = list.iter().all(|item| item.is_instance_of::<PyString>());
+    if is_text || list.iter().all(|item| item.is_instance_of::<PyBytes>()) {
+        return Ok(Column::Stacked(strings_in(list, is_text)?.into()));
+    }
+    Ok(Column::Separate(list.iter().map(|item| to_value(&item)).collect::<Outcome<_>>()?))
 }
 
 /// A function of the user's, as a step of `map`.
@@ -164,6 +191,7 @@ impl Stage for Function {
 
 from_python! {
     Value, "Any", |object| to_value(object).map(Some);
+    Column, "Any", |object| to_column(object).map(Some);
     Step, "Any", |object| Ok(Some(match Handle::<Step>::from_python(object)? {
         Some(Handle(step)) => step,
         None => Arc::new(Function(object.clone().unbind())),

@@ -12,12 +12,13 @@ import numpy as np
 from mindspore._native import Type
 from mindspore._native import transforms as native
 from mindspore.common.dtype import pytype_to_dtype
+from mindspore.dataset.recording import Recorded
 from mindspore.dataset.transforms import _pictures
 
 _Self = TypeVar("_Self")
 
 
-class TensorOperation:
+class TensorOperation(Recorded):
     """A transform that runs in Rust. `make(*options)` gives its native form."""
 
     # Whether PIL images may come out of it in a pipeline.
@@ -66,7 +67,7 @@ class Combination(TensorOperation):
         super().__init__(_combined, make, self.transforms, *options)
 
 
-class Compose:
+class Compose(Recorded):
     """Runs transforms and functions in turn."""
 
     def __init__(self, transforms: Sequence[Callable[..., Any]]) -> None:

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::sync::Arc;
 
 use rustspore_core::check::{self, Tuple};
-use rustspore_core::{Array, DType, Element, Error, Result, Scalar, Shape, Tensor, ensure, fail, with_element};
+use rustspore_core::{Array, DType, Element, Error, Result, Scalar, Shape, Tensor, ensure, with_element};
 
 use crate::{Object, Value};
 
@@ -27,11 +27,7 @@ pub struct Picture {
     pub style: Style,
 }
 
-impl Object for Picture {
-    fn batch(&self, _: &[Value]) -> Result<Value> {
-        fail!(Runtime, "batch: PIL images must be made arrays first")
-    }
-}
+impl Object for Picture {}
 
 impl Picture {
     pub fn of(value: &Value) -> Option<&Picture> {

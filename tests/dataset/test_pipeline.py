@@ -263,7 +263,7 @@ def test_a_dataset_can_be_copied_and_collected():
     [
         (lambda: table().batch(0), ValueError, "batch_size"),
         (lambda: table().batch(2.0), TypeError, "batch_size"),
-        (lambda: table().batch(2, per_batch_map=print), NotImplementedError, "per_batch_map"),
+        (lambda: table().batch(2, input_columns="x"), ValueError, "per_batch_map"),
         (lambda: table().shuffle(1), ValueError, "buffer_size"),
         (lambda: table().take(0), ValueError, "count"),
         (lambda: table().skip(-1), ValueError, "count"),

@@ -3,6 +3,7 @@
 import importlib as _importlib
 from types import ModuleType as _ModuleType
 
+from mindspore import communication as communication
 from mindspore import context as context
 from mindspore import dataset as dataset
 from mindspore import mindrecord as mindrecord

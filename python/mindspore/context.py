@@ -10,6 +10,12 @@ import threading
 from typing import Any, NamedTuple
 
 from mindspore._native import engine
+from mindspore._parallel_context import (
+    ParallelMode,
+    get_auto_parallel_context,
+    reset_auto_parallel_context,
+    set_auto_parallel_context,
+)
 from mindspore.log import get_level, get_log_config
 
 __all__ = [
@@ -18,11 +24,15 @@ __all__ = [
     "LAX",
     "PYNATIVE_MODE",
     "STRICT",
+    "ParallelMode",
+    "get_auto_parallel_context",
     "get_context",
     "get_current_device",
     "get_level",
     "get_log_config",
     "ms_memory_recycle",
+    "reset_auto_parallel_context",
+    "set_auto_parallel_context",
     "set_context",
     "set_deterministic",
     "set_device",

@@ -7,6 +7,7 @@ pub mod batching;
 pub mod capture;
 pub mod check;
 mod display;
+pub mod distributed;
 mod error;
 pub mod export;
 pub mod linalg;

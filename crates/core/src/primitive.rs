@@ -77,6 +77,11 @@ pub(crate) trait Primitive: Structure + Debug + Send + Sync {
         false
     }
 
+    /// Whether a plan runs it as soon as its inputs and the urgent steps before it allow.
+    fn is_urgent(&self) -> bool {
+        false
+    }
+
     /// Lets the primitive merge with its neighbours while a plan is made. It stands at `graph.node(at)`.
     fn rewrite(&self, _graph: &mut Graph, _at: usize) {}
 

@@ -12,6 +12,9 @@ pub use rustspore_kernels::threads::{MAX_THREADS, count as thread_count, set_cou
 /// Runs long work that does not call back into the host program.
 pub type Blocking = fn(&mut (dyn FnMut() + Send));
 
+/// Work on so many elements counts as long.
+pub(crate) const LONG: usize = 1 << 16;
+
 static BLOCKING: OnceLock<Blocking> = OnceLock::new();
 
 /// Lets an interpreter release its lock around long work. Only the first call has an effect.
@@ -22,7 +25,6 @@ pub fn on_blocking(wrapper: Blocking) {
 /// Runs `work`, which touches about `elements` elements, through the [`on_blocking`] wrapper if it is long.
 #[inline]
 pub fn blocking<T: Send>(elements: usize, work: impl FnOnce() -> T + Send) -> T {
-    const LONG: usize = 1 << 16;
     match BLOCKING.get() {
         Some(wrapper) if elements >= LONG => {
             let (mut work, mut result) = (Some(work), None);

@@ -4,6 +4,7 @@ mod arrays;
 mod autocast;
 mod bind;
 mod convert;
+mod distributed;
 mod dlpack;
 mod dtype;
 mod engine;
@@ -27,6 +28,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     tensor::register(module)?;
     arrays::register(module)?;
     engine::register(module)?;
+    distributed::register(module)?;
     dlpack::register(module)?;
     io::register(module)?;
     linalg::register(module)?;

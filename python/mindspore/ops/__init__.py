@@ -1,7 +1,7 @@
 """Operations on tensors, as functions and as operator classes."""
 
 from mindspore.ops.aliases import *
-from mindspore.ops.collective import *
+from mindspore.ops.collectives import *
 from mindspore.ops.composite import *
 from mindspore.ops.control import *
 from mindspore.ops.custom import *

@@ -3,7 +3,7 @@
 import inspect
 
 from mindspore._paths import add_paths
-from mindspore.ops.collective import *  # noqa: F403
+from mindspore.ops.collectives import *  # noqa: F403
 from mindspore.ops.composite import *  # noqa: F403
 from mindspore.ops.control import *  # noqa: F403
 from mindspore.ops.custom import *  # noqa: F403
@@ -35,8 +35,8 @@ add_paths(
         "function": "array_func clip_func debug_func grad image_func linalg_func math_func nn_func other_func "
         "parameter_func random_func spectral_func",
         "function.grad": "grad_func",
-        "operations": "array_ops control_ops custom_ops debug_ops image_ops linalg_ops manually_defined math_ops "
-        "nn_ops other_ops random_ops spectral_ops",
+        "operations": "array_ops comm_ops control_ops custom_ops debug_ops image_ops linalg_ops manually_defined "
+        "math_ops nn_ops other_ops random_ops spectral_ops",
     },
     _in_mint,
 )

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from mindspore._parallel_context import get_auto_parallel_context
 from mindspore.boost import AutoBoost
 from mindspore.nn.cell import Cell
 from mindspore.nn.wrap import TrainOneStepWithLossScaleCell, WithEvalCell, WithLossCell
@@ -197,8 +198,8 @@ class Model:
             loss_fn=self._loss_fn,
             optimizer=self._optimizer or getattr(self._network, "optimizer", None),
             list_callback=listed,
-            parallel_mode="stand_alone",
-            device_number=1,
+            parallel_mode=get_auto_parallel_context("parallel_mode"),
+            device_number=get_auto_parallel_context("device_num"),
             dataset_sink_mode=False,
             **items,
         )

@@ -7,7 +7,7 @@ use super::plan::Cache;
 use super::{Pending, Slot, slot_among};
 use crate::primitive::{Inputs, evaluate};
 use crate::tensor::Undo;
-use crate::{Array, Error, ErrorKind, Result, profile};
+use crate::{Array, Error, ErrorKind, Result, distributed, profile};
 
 /// Computes the pending values that are still referred to.
 ///
@@ -52,7 +52,7 @@ pub(super) fn run(pending: Pending, plans: &mut Cache) -> Result<()> {
         if inputs.len() < step.inputs.len() {
             continue;
         }
-        match evaluate(&*step.primitive, inputs, &step.metas) {
+        match distributed::progress().and_then(|()| evaluate(&*step.primitive, inputs, &step.metas)) {
             Ok(outputs) => {
                 for (array, &(slot, is_used)) in outputs.into_iter().zip(&step.outputs) {
                     arrays[slot] = is_used.then_some(array);

@@ -15,11 +15,11 @@ use rustc_hash::FxHasher;
 
 pub(crate) use graph::{Graph, Node, Slot};
 
-use crate::Result;
 use crate::autodiff::Var;
 use crate::primitive::{Metas, Primitive, Values};
 use crate::tensor::Undo;
 use crate::value::{self, Value};
+use crate::{Result, runtime};
 
 /// A graph past either bound is flushed when an inner scope ends.
 const MAX_NODES: usize = 8192;
@@ -114,9 +114,8 @@ impl Recorder {
     }
 
     pub(crate) fn flush(&self) -> Result<()> {
-        // The lock is taken inside, so that nobody holds it while waiting for the interpreter.
-        crate::runtime::blocking(self.elements.load(Relaxed) as usize, || {
-            let Recording { pending, plans } = &mut *self.lock();
+        let run = |mut recording: MutexGuard<'_, Recording>| {
+            let Recording { pending, plans } = &mut *recording;
             if pending.nodes.is_empty() {
                 return Ok(());
             }
@@ -126,7 +125,14 @@ impl Recorder {
             // The journal would make every result look wanted.
             pending.journal = None;
             execute::run(std::mem::take(pending), plans)
-        })
+        };
+        // Nobody waits for the lock while holding the interpreter, which a transport may need within a plan.
+        if (self.elements.load(Relaxed) as usize) < runtime::LONG
+            && let Ok(recording) = self.recording.try_lock()
+        {
+            return run(recording);
+        }
+        runtime::blocking(runtime::LONG, || run(self.lock()))
     }
 }
 

@@ -34,6 +34,21 @@ pub(super) struct Plan {
     pub(super) results: Vec<(Slot, Slot)>,
 }
 
+fn running_order(graph: &Graph) -> Vec<usize> {
+    let mut latest = None;
+    let mut place = |at: usize| {
+        let node = graph.get(at)?;
+        if !node.primitive.is_urgent() {
+            return Some((Some(at), at));
+        }
+        latest = node.inputs.iter().map(|&slot| graph.producer(slot)).fold(latest, Ord::max);
+        Some((latest, at))
+    };
+    let mut places: Vec<_> = (0..graph.end()).filter_map(&mut place).collect();
+    places.sort_unstable();
+    places.into_iter().map(|(_, at)| at).collect()
+}
+
 impl Plan {
     fn new(recorded: &[Node], metas: Vec<Meta>, wanted: &[Slot]) -> Plan {
         let slots = metas.len();
@@ -48,7 +63,7 @@ impl Plan {
 
         let mut needed_later: Vec<bool> = (0..slots).map(|slot| graph.is_result(slot)).collect();
         let mut steps = Vec::new();
-        for node in (0..graph.end()).rev().filter_map(|at| graph.get(at)) {
+        for node in running_order(&graph).into_iter().rev().map(|at| graph.node(at)) {
             let last_use = |&slot: &Slot| (slot, !std::mem::replace(&mut needed_later[slot], true));
             let mut inputs: SmallVec<_> = node.inputs.iter().rev().map(last_use).collect();
             inputs.reverse();

@@ -78,12 +78,14 @@ pub fn normalize(input: &Tensor, order: f64, axes: &[isize], epsilon: f64) -> Re
 }
 
 /// [`ops::batch_norm`] in which any tensor of the state may be missing. Without running statistics, `update` must be given.
+/// With a `group`, the batches of all its ranks count as one.
 pub fn partial_batch_norm(
     input: &Tensor,
     running: Option<[&Tensor; 2]>,
     [gamma, beta]: [Option<&Tensor>; 2],
     update: Option<f64>,
     epsilon: f64,
+    group: Option<&crate::distributed::Group>,
 ) -> Result<Tensor> {
     composite("batch_norm", || {
         ensure!(
@@ -102,7 +104,7 @@ pub fn partial_batch_norm(
             moving_mean: &or_constant(running.map(|both| both[0]), 0)?,
             moving_variance: &or_constant(running.map(|both| both[1]), 1)?,
         };
-        ops::batch_norm(input, state, update, epsilon)
+        ops::batch_norm_over(group, input, state, update, epsilon)
     })
 }
 

@@ -12,6 +12,7 @@ use super::layer_norm::standardised;
 use crate::autodiff::{self, Grads, Saved, grads};
 use crate::capture::{Graph, Node};
 use crate::check::Tuple;
+use crate::distributed::{Group, Reduction};
 use crate::primitive::{Exact, Inputs, Keeps, Metas, Outputs, Primitive, apply_many, unpack};
 use crate::value::Meta;
 use crate::{DType, Result, Shape, Tensor, check, ensure};
@@ -128,6 +129,30 @@ pub struct BatchNormState<'a> {
 /// Without `update` the moving statistics are used. With it, those of the batch are used, and the moving ones
 /// are moved that fraction of the way towards the batch's mean and unbiased variance.
 pub fn batch_norm(input: &Tensor, state: BatchNormState, update: Option<f64>, epsilon: f64) -> Result<Tensor> {
+    batch_norm_over(None, input, state, update, epsilon)
+}
+
+/// [`decomposed`] for the batches of all the ranks as one, and the number of values in each channel of that.
+fn synchronised(group: &Group, x: &Tensor, [gamma, beta]: [&Tensor; 2], epsilon: f64) -> Result<([Tensor; 3], f64)> {
+    let own = Tensor::scalar(x.size() as f64 / gamma.size().max(1) as f64, DType::F64);
+    let count = group.all_reduce(&own, Reduction::Sum)?.item()?.to_f64();
+    let axes: Shape = (0..x.rank()).filter(|&axis| axis != 1).collect();
+    let mean_of = |x: &Tensor| group.all_reduce(&x.summed(&axes)?, Reduction::Sum)?.div(count);
+    let mean = mean_of(x)?;
+    let centred = x.sub(&mean)?;
+    let variance = mean_of(&centred.square()?)?;
+    let y = centred.mul_add(variance.add(epsilon)?.rsqrt()?.mul(per_channel(gamma, x)?)?, per_channel(beta, x)?)?;
+    Ok(([y, mean.reshaped(gamma.shape())?, variance.reshaped(gamma.shape())?], count))
+}
+
+/// [`batch_norm`], with the statistics taken over the batches of a whole `group`.
+pub(crate) fn batch_norm_over(
+    group: Option<&Group>,
+    input: &Tensor,
+    state: BatchNormState,
+    update: Option<f64>,
+    epsilon: f64,
+) -> Result<Tensor> {
     composite("batch_norm", || {
         check::floating("input", input)?;
         ensure!(input.rank() >= 2, Value, "'input' must have at least 2 axes, got shape {}", Tuple(input.shape()));
@@ -144,18 +169,18 @@ pub fn batch_norm(input: &Tensor, state: BatchNormState, update: Option<f64>, ep
             );
         }
         let (x, gamma, beta) = (input.cast(wide)?, gamma.cast(wide)?, beta.cast(wide)?);
-        let Some(fraction) = update.filter(|_| input.size() > 0) else {
+        let Some(fraction) = update.filter(|_| input.size() > 0 || group.is_some()) else {
             let scale = moving_variance.cast(wide)?.add(epsilon)?.rsqrt()?.mul(gamma)?;
             let shift = beta.sub(scale.mul(moving_mean.cast(wide)?)?)?;
             return x.mul_add(per_channel(&scale, &x)?, per_channel(&shift, &x)?)?.cast(input.dtype());
         };
-        let [y, mean, variance] = match wide {
-            DType::F32 => {
-                apply_many(&BatchNorm { epsilon: Exact::new(epsilon), rectifier: None }, &[&x, &gamma, &beta])?
-            }
-            _ => decomposed(&x, &gamma, &beta, epsilon)?,
+        let (own, fused) =
+            ((input.size() / channels.max(1)) as f64, BatchNorm { epsilon: Exact::new(epsilon), rectifier: None });
+        let ([y, mean, variance], count) = match (group, wide) {
+            (Some(group), _) => synchronised(group, &x, [&gamma, &beta], epsilon)?,
+            (None, DType::F32) => (apply_many(&fused, &[&x, &gamma, &beta])?, own),
+            (None, _) => (decomposed(&x, &gamma, &beta, epsilon)?, own),
         };
-        let count = (input.size() / channels) as f64;
         for (moving, batch, factor) in
             [(moving_mean, mean, 1.0), (moving_variance, variance, count / (count - 1.0).max(1.0))]
         {

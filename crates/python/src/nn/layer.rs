@@ -1,5 +1,6 @@
 //! Activations, and the layers that are built on the engine's own.
 
+use rustspore_core::distributed::Group;
 use rustspore_core::nn::{self, Attention, AttentionMasks, FieldPooling, Lookup, Projections};
 use rustspore_core::ops::{Divisor, Sliding};
 use rustspore_core::{Operand, Result, Tensor, fail};
@@ -76,9 +77,9 @@ bind! {
         attention.attend(&query, &key, &value, AttentionMasks { pairs: attn_mask.as_ref(), padding: key_padding_mask.as_ref() })
     };
     normalize(input: Tensor, p: f64, dim: Ints<isize>, eps: f64) => nn::normalize(&input, p, &dim, eps);
-    batch_norm(input: Tensor, running_mean: Option<Tensor>, running_var: Option<Tensor>, weight: Option<Tensor>, bias: Option<Tensor>, momentum: Option<f64>, eps: f64) => {
+    batch_norm(input: Tensor, running_mean: Option<Tensor>, running_var: Option<Tensor>, weight: Option<Tensor>, bias: Option<Tensor>, momentum: Option<f64>, eps: f64, group: Option<Group>) => {
         let running = running_mean.as_ref().zip(running_var.as_ref()).map(<[_; 2]>::from);
-        nn::partial_batch_norm(&input, running, [weight.as_ref(), bias.as_ref()], momentum, eps)
+        nn::partial_batch_norm(&input, running, [weight.as_ref(), bias.as_ref()], momentum, eps, group.as_ref())
     };
     conv2d(input: Tensor, weight: Tensor, bias: Option<Tensor>, sliding: Sliding, groups: usize) =>
         nn::batched(&input, 2, |x| rustspore_core::ops::conv2d(x, &weight, bias.as_ref(), &sliding, groups));

@@ -8,11 +8,12 @@ from mindspore._native import Type, creation, indexing, neural
 from mindspore.common.dtype import float32, int64
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
+from mindspore.communication.management import GlobalComm, communicator
 from mindspore.nn.cell import Cell
 from mindspore.ops.neural import _settings
 from mindspore.ops.neural._settings import Sizes
 
-__all__ = ["BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "GroupNorm", "LayerNorm"]
+__all__ = ["BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "GroupNorm", "LayerNorm", "SyncBatchNorm"]
 
 
 def _filled(
@@ -48,18 +49,43 @@ class _BatchNorm(Cell):
         _settings.check_rank(self, input, *self._ranks)
         count = self.num_batches_tracked
         if count is None or (self.training and not self.track_running_stats):
-            return neural.batch_norm(input, None, None, self.weight, self.bias, 0.0, self.eps)
+            return neural.batch_norm(input, None, None, self.weight, self.bias, 0.0, self.eps, self._group())
         update = None
         if self.training:
             update = 1 / (int(count) + 1) if self.momentum is None else self.momentum
         # Under `to_float` the attributes are rounded copies, which must not take the update.
         own: Any = self._params
         output = neural.batch_norm(
-            input, own["running_mean"], own["running_var"], self.weight, self.bias, update, self.eps
+            input, own["running_mean"], own["running_var"], self.weight, self.bias, update, self.eps, self._group()
         )
         if self.training:
             indexing.assign(count, count + 1)
         return output
+
+    def _group(self) -> Any:
+        return None
+
+
+class SyncBatchNorm(_BatchNorm):
+    """Batch normalisation that in training takes the statistics of the batches of a whole `process_group`."""
+
+    _ranks = (2, 3, 4, 5)
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float | None = 0.1,
+        affine: bool = True,
+        track_running_stats: bool = True,
+        process_group: str | None = None,
+        dtype: Type | None = None,
+    ) -> None:
+        super().__init__(num_features, eps, momentum, affine, track_running_stats, dtype)
+        self.process_group = process_group
+
+    def _group(self) -> Any:
+        return communicator(self.cls_name, self.process_group) if self.training and GlobalComm.INITED else None
 
 
 class BatchNorm1d(_BatchNorm):

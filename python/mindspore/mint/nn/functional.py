@@ -361,7 +361,7 @@ def batch_norm(
 ) -> Tensor:
     """Normalises each channel (axis 1). If `training`, by the batch's statistics, which move any running ones."""
     update = momentum if _settings.flag("batch_norm", "training", training) else None
-    return neural.batch_norm(input, running_mean, running_var, weight, bias, update, eps)
+    return neural.batch_norm(input, running_mean, running_var, weight, bias, update, eps, None)
 
 
 def normalize(input: Tensor, p: float = 2.0, dim: Sizes = 1, eps: float = 1e-12) -> Tensor:

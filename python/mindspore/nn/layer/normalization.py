@@ -6,11 +6,12 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from mindspore._native import Type, layers, neural
+from mindspore._native import Type, neural
 from mindspore.common.dtype import float32
 from mindspore.common.initializer import Init, initializer
 from mindspore.common.parameter import Parameter
 from mindspore.common.tensor import Tensor
+from mindspore.communication.management import WORLD, communicator, create_group, get_rank
 from mindspore.nn.cell import Cell
 from mindspore.ops.neural import _settings
 from mindspore.ops.neural.normalization import LRN as _LRN
@@ -19,7 +20,7 @@ from mindspore.ops.neural.normalization import _layer_norm
 
 __all__ = [
     "LRN", "BatchNorm1d", "BatchNorm2d", "BatchNorm3d", "GroupNorm", "InstanceNorm1d", "InstanceNorm2d",
-    "InstanceNorm3d", "LayerNorm",
+    "InstanceNorm3d", "LayerNorm", "SyncBatchNorm",
 ]  # fmt: skip
 
 
@@ -59,9 +60,11 @@ class _BatchNorm(Cell):
         # Under `to_float` the attributes are rounded copies, which must not take the update.
         own: Any = self._params
         mean, variance = own["moving_mean"], own["moving_variance"]
-        return layers.batch_norm(
-            x, self.gamma, self.beta, mean, variance, self.momentum if uses_batch else None, self.eps
-        )
+        update = self.momentum if uses_batch else None
+        return neural.batch_norm(x, mean, variance, self.gamma, self.beta, update, self.eps, self._group())
+
+    def _group(self) -> Any:
+        return None
 
     def construct(self, x: Tensor) -> Tensor:
         _settings.check_rank(self, x, *self._ranks)
@@ -89,6 +92,39 @@ class BatchNorm2d(_BatchNorm):
     """
 
     _ranks = (4,)
+
+
+class SyncBatchNorm(_BatchNorm):
+    """Batch normalisation by the statistics of all the ranks' batches, or of those in this rank's `process_groups`."""
+
+    _ranks = (2, 3, 4, 5)
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float = 0.9,
+        affine: bool = True,
+        gamma_init: Init = "ones",
+        beta_init: Init = "zeros",
+        moving_mean_init: Init = "zeros",
+        moving_var_init: Init = "ones",
+        use_batch_statistics: bool | None = None,
+        process_groups: list[list[int]] | None = None,
+        dtype: Type = float32,
+    ) -> None:
+        inits = (gamma_init, beta_init, moving_mean_init, moving_var_init)
+        super().__init__(num_features, eps, momentum, affine, *inits, use_batch_statistics, dtype=dtype)
+        everyone, self.group_name = communicator(self.cls_name, WORLD).ranks, WORLD
+        if process_groups is not None:
+            listed = sorted(rank for ranks in process_groups for rank in ranks)
+            _settings.require(listed == everyone, self, "process_groups", "lists with each rank once", process_groups)
+            own = next(ranks for ranks in process_groups if get_rank() in ranks)
+            create_group(name := f"sync_batch_norm_{own}", own)
+            self.group_name = name
+
+    def _group(self) -> Any:
+        return communicator(self.cls_name, self.group_name)
 
 
 class BatchNorm3d(Cell):

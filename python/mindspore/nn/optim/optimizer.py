@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import functools
 import inspect
-from collections.abc import Callable, Iterable, Sequence
+import itertools
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
-from mindspore._native import BoundsError, arithmetic, creation, indexing, optimizers
+from mindspore._native import BoundsError, arithmetic, creation, distributed, indexing, optimizers
+from mindspore._parallel_context import get_auto_parallel_context, is_data_parallel
 from mindspore.common.dtype import float32, int32
 from mindspore.common.parameter import Parameter, ParameterTuple
 from mindspore.common.tensor import Tensor
+from mindspore.communication.management import WORLD, communicator
 from mindspore.nn.cell import Cell
 from mindspore.nn.containers import CellList
 from mindspore.nn.learning_rate_schedule import LearningRateSchedule
@@ -74,7 +77,7 @@ class Optimizer(Cell):
     divided by `loss_scale`.
     """
 
-    # For subclasses, which write their step with these. There is one device, so nothing is sharded.
+    # For subclasses, which write their step with these.
     hyper_map, map_ = HyperMap(), Map()
     use_parallel = False
     unique = True
@@ -244,7 +247,9 @@ class Optimizer(Cell):
         return gradients
 
     def broadcast_params(self, optim_result: Any) -> Any:
-        """Its argument, since no other device holds the parameters."""
+        """Gives its argument. If the state is sharded, each rank first sends the parameters that it updated."""
+        if self.use_parallel:
+            distributed.share(communicator(self.cls_name, WORLD), self.parameters, self.param_rank)
         return optim_result
 
     def assignadd(self, variable: Tensor, value: Tensor) -> Tensor:
@@ -256,26 +261,48 @@ class Optimizer(Cell):
 
     def _new_state(self, rule: tuple[Any, ...]) -> tuple[list[Parameter], list[ParameterTuple]]:
         """The shared scalars of `rule`, and a tuple for each kind of state that it keeps per parameter."""
-        scalars, slots = optimizers.initial_state(rule, self.parameters)
-        return [Parameter(value, name) for name, value in scalars], [
-            ParameterTuple(Parameter(value, prefix + p.name) for p, value in zip(self.parameters, slot, strict=True))
-            for prefix, slot in slots
-        ]
+        if is_data_parallel() and get_auto_parallel_context("enable_parallel_optimizer"):
+            self._shard()
+        scalars, slots = optimizers.initial_state(rule, self._own(self.parameters))
+
+        def listed(prefix: str, values: Iterator[Tensor]) -> ParameterTuple:
+            pairs = zip(self.parameters, self.optim_filter, strict=True)
+            return ParameterTuple(
+                Parameter(next(values) if is_own else creation.zeros(0, float32), prefix + parameter.name)
+                for parameter, is_own in pairs
+            )
+
+        return [Parameter(value, name) for name, value in scalars], [listed(name, iter(slot)) for name, slot in slots]
+
+    def _shard(self) -> None:
+        """Gives each parameter to one rank, which alone keeps its state and updates it."""
+        if any(parameter.layerwise_parallel for parameter in self.parameters):
+            raise NotImplementedError(f"{self.cls_name}: 'layerwise_parallel' parameters cannot have sharded state")
+        members = communicator(self.cls_name, WORLD)
+        self.param_rank = distributed.owners(members, [parameter.size for parameter in self.parameters])
+        self.use_parallel, self.optim_filter = True, tuple(owner == members.rank for owner in self.param_rank)
+
+    def _own(self, items: Sequence[Any]) -> Sequence[Any]:
+        """Of one item for each parameter, those that this rank updates."""
+        if not self.use_parallel or len(items) != self.param_length:
+            return items
+        return list(itertools.compress(items, self.optim_filter))
 
     def _step(
         self, rule: tuple[Any, ...], gradients: Sequence[Tensor], scalars: Sequence[Tensor], *slots: Sequence[Tensor]
     ) -> tuple[bool, ...]:
-        rates = self.get_lr()
+        rates, own = self.get_lr(), self._own
         optimizers.optimizer_step(
             rule,
-            self.parameters,
-            gradients,
-            rates if self.is_group_lr else (rates,),
-            self._decays(),
-            self.grad_centralization_flags,
+            own(self.parameters),
+            own(gradients),
+            own(rates) if self.is_group_lr else (rates,),
+            own(self._decays()),
+            own(self.grad_centralization_flags),
             self.loss_scale,
             self.global_step,
             scalars,
-            slots,
+            [own(slot) for slot in slots],
         )
+        self.broadcast_params(None)
         return (True,) * self.param_length

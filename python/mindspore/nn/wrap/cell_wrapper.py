@@ -8,10 +8,12 @@ from typing import Any
 
 from mindspore import _native
 from mindspore._native import arithmetic, indexing
+from mindspore._parallel_context import get_auto_parallel_context, is_data_parallel
 from mindspore.common.differentiation import GradientFunction, _check_flags
 from mindspore.common.parameter import Parameter, ParameterTuple
 from mindspore.common.tensor import Tensor
 from mindspore.nn.cell import Cell
+from mindspore.nn.wrap.grad_reducer import DistributedGradReducer, _broadcast_if_asked
 from mindspore.ops.composite import GradOperation
 
 
@@ -117,10 +119,17 @@ class TrainOneStepCell(Cell):
         # The rest serves subclasses, which write the step as a call of the network and then of `grad`.
         self.grad = GradOperation(get_by_list=True, sens_param=True)
         self.grad_no_sens = GradOperation(get_by_list=True)
-        self.grad_reducer = _unchanged
-        self.reducer_flag = False
+        self.parallel_mode, self.reducer_flag = get_auto_parallel_context("parallel_mode"), is_data_parallel()
+        self.grad_reducer = DistributedGradReducer(self.weights) if self.reducer_flag else _unchanged
+        if self.reducer_flag:
+            # A checkpoint may yet be loaded, so the weights that count are those at the first step.
+            self._first_step = self.register_forward_pre_hook(self._broadcast_once)
         if not type(self).construct.__module__.startswith(__package__):
             network.set_grad()
+
+    def _broadcast_once(self, *_: object) -> None:
+        self._first_step.remove()
+        _broadcast_if_asked(self.network.get_parameters())
 
     def _update(self, gradients: Sequence[Tensor]) -> None:
         self.optimizer(gradients)

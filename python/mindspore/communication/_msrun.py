@@ -1,0 +1,147 @@
+"""The command `msrun`: MindSpore's flags and log files, in front of MPI's launcher."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import shlex
+import shutil
+import signal
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+from typing import NoReturn
+
+from mindspore.communication._mpi import NEEDS_MPI
+
+# The launcher runs this on every machine, and each machine's environment says what it means there.
+_WORKER = ["sh", "-c", f'exec "$RUSTSPORE_PYTHON" -m {__spec__.name}']
+
+
+def _parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("msrun", description="Runs a script as several workers.", allow_abbrev=False)
+    truth = {"True": True, "False": False}
+    for flag, default, meaning in [
+        ("worker_num", 8, "how many workers there are on all machines"),
+        ("local_worker_num", 8, "how many run on each machine, if there are several"),
+        ("master_addr", "127.0.0.1", "the address of machine 0"),
+        ("master_port", 8118, "the port that machine 0 listens on, if there are others"),
+        ("node_rank", -1, "the number of this machine, if there are several"),
+        ("log_dir", ".", "where the workers' logs go"),
+        ("worker_log_name", "worker", "what precedes the rank in a log's name; it may use {hostname} and {ip}"),
+        ("tail_worker_log", "-1", "with --join, the workers whose logs are shown too: -1 for all, or some as 0,2"),
+        ("cluster_time_out", 600, "how many seconds to wait for machine 0; if negative, for ever"),
+    ]:
+        parser.add_argument(f"--{flag}", type=type(default), default=default, help=f"{meaning} (default: {default})")
+    parser.add_argument("--join", choices=truth, default="False", help="wait for the job, and exit with its status")
+    parser.add_argument("--bind_core", choices=truth, default="False", help="give each worker cores of its own")
+    parser.add_argument("command", nargs=argparse.REMAINDER, metavar="task_script ...")
+    options = parser.parse_args()
+    options.join, options.bind_core = truth[options.join], truth[options.bind_core]
+    options.local_worker_num = min(options.local_worker_num, options.worker_num)
+    if not options.command or not (os.path.exists(options.command[0]) or shutil.which(options.command[0])):
+        parser.error(f"the script to run must exist, got {options.command[:1]}")
+    if options.local_worker_num < 1 or options.worker_num % options.local_worker_num:
+        parser.error("--local_worker_num must be positive and divide --worker_num")
+    options.machines = options.worker_num // options.local_worker_num
+    if options.machines > 1 and not 0 <= options.node_rank < options.machines:
+        parser.error(f"--node_rank must be in [0, {options.machines}) for {options.machines} machines")
+    return options
+
+
+def _log(options: argparse.Namespace, rank: int) -> Path:
+    name = options.worker_log_name.replace("{hostname}", socket.gethostname())
+    name = name.replace("{ip}", socket.gethostbyname(socket.gethostname())) if "{ip}" in name else name
+    return Path(options.log_dir, f"{name}_{rank}.log")
+
+
+def _become_worker(options: argparse.Namespace) -> NoReturn:
+    rank = int(os.environ.get("PMI_RANK") or os.environ["OMPI_COMM_WORLD_RANK"])
+    place, size = rank % options.local_worker_num, options.worker_num
+    described = {"MS_ROLE": "MS_WORKER", "MS_WORKER_NUM": size, "RANK_SIZE": size, "RANK_ID": rank, "MS_NODE_ID": rank}
+    described |= {"DEVICE_ID": place, "MS_SCHED_HOST": options.master_addr, "MS_SCHED_PORT": options.master_port}
+    os.environ.update({name: str(value) for name, value in described.items()}, PYTHONUNBUFFERED="1")
+    if options.bind_core:
+        cores = sorted(os.sched_getaffinity(0))
+        first, end = (len(cores) * edge // options.local_worker_num for edge in (place, place + 1))
+        os.sched_setaffinity(0, cores[first : max(end, first + 1)])
+    with _log(options, rank).open("ab") as log:
+        os.dup2(log.fileno(), 1), os.dup2(log.fileno(), 2)
+    command = [sys.executable, *options.command] if options.command[0].endswith(".py") else options.command
+    os.execvp(command[0], command)
+
+
+def _launcher(*names: str) -> str:
+    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", "")])
+    return next(filter(None, (shutil.which(name, path=path) for name in names)), None) or sys.exit(f"msrun {NEEDS_MPI}")
+
+
+def _join_cluster(options: argparse.Namespace) -> tuple[list[str], subprocess.Popen[str] | None]:
+    """The command of this machine's proxy, and on machine 0 the launcher that the proxies report to."""
+    is_master, port = options.node_rank == 0, options.master_port
+    hosts = ",".join(f"machine{number}:{options.local_worker_num}" for number in range(options.machines))
+    # Elsewhere, a launcher is started only for the commands that it prints, whose options depend on its version.
+    launcher = subprocess.Popen(
+        [_launcher("mpiexec.hydra"), "-launcher", "manual", "-genvnone", "-hosts", hosts, "-n", str(options.worker_num),
+         "-localhost", options.master_addr, "-wdir", ".", *_WORKER],
+        env=os.environ | ({"MPIEXEC_PORT_RANGE": f"{port}:{port}"} if is_master else {}),
+        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True,
+    )  # fmt: skip
+    assert launcher.stdout is not None
+    printed = [launcher.stdout.readline() for _ in range(options.machines)][options.node_rank]
+    if not printed.startswith("HYDRA_LAUNCH:"):
+        sys.exit(f"msrun: MPI's launcher did not start; port {port} may be in use")
+    proxy = shlex.split(printed)[1:]
+    proxy[proxy.index("--control-port") + 1] = f"{options.master_addr}:{port}"
+    proxy[proxy.index("--retries") + 1] = str(options.cluster_time_out if options.cluster_time_out >= 0 else 2**31 - 1)
+    if not is_master:
+        launcher.kill(), launcher.wait()
+    return proxy, launcher if is_master else None
+
+
+def _run(options: argparse.Namespace, logs: dict[int, Path]) -> int:
+    shown = {int(rank) for rank in options.tail_worker_log.split(",")}
+    tails = [log.open("rb") for rank, log in logs.items() if options.join and shown & {-1, rank}]
+    # MPICH's launcher for one machine opens no port.
+    command, master = [_launcher("mpiexec.gforker", "mpiexec"), "-n", str(options.worker_num), *_WORKER], None
+    if options.machines > 1:
+        command, master = _join_cluster(options)
+    with Path(options.log_dir, "scheduler.log").open("w") as log:
+        local = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+    for stop in signal.SIGINT, signal.SIGTERM:
+        signal.signal(stop, lambda *_: (master or local).terminate())
+    is_over = False
+    while not is_over:
+        time.sleep(0.1)
+        is_over = (master or local).poll() is not None
+        sys.stdout.buffer.writelines(tail.read() for tail in tails)
+        sys.stdout.flush()
+    return (master or local).returncode or local.wait()
+
+
+def main() -> None:
+    """Starts the workers of this machine."""
+    options = _parse()
+    first = options.node_rank * options.local_worker_num if options.machines > 1 else 0
+    logs = {rank: _log(options, rank) for rank in range(first, first + options.local_worker_num)}
+    _launcher("mpiexec")
+    Path(options.log_dir).mkdir(parents=True, exist_ok=True)
+    for log in logs.values():
+        log.write_bytes(b"")
+    os.environ.update(RUSTSPORE_PYTHON=sys.executable, RUSTSPORE_MSRUN=json.dumps(vars(options)))
+    if not options.join:
+        print(f"msrun: starting {len(logs)} workers, with their logs in {options.log_dir}", flush=True)
+        if os.fork():
+            return
+        os.setsid()
+        with open(os.devnull, "w") as nowhere:
+            os.dup2(nowhere.fileno(), 1), os.dup2(nowhere.fileno(), 2)
+    if status := _run(options, logs):
+        sys.exit(f"msrun: the job failed with status {status}; see the logs in {options.log_dir}")
+
+
+if __name__ == "__main__":
+    _become_worker(argparse.Namespace(**json.loads(os.environ.pop("RUSTSPORE_MSRUN"))))

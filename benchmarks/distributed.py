@@ -30,18 +30,17 @@ def step_in_mindspore(ranks, _):
 
 def step_in_torch(ranks, folder):
     import torch
-    from models.with_torch import build
+    from models.with_torch import build, tensors
 
     torch.distributed.init_process_group("gloo", f"file://{folder}/meeting", None, ranks, int(os.environ["PMI_RANK"]))
-    net = build(WORKLOAD).to(memory_format=torch.channels_last).train()
+    net = build(WORKLOAD)
     net = torch.nn.parallel.DistributedDataParallel(net, gradient_as_bucket_view=True) if ranks > 1 else net
     optimizer = torch.optim.SGD(net.parameters(), MOMENTUM_RATE, 0.9, fused=True)
-    images, labels = map(torch.tensor, WORKLOAD.batches()[0])
-    images = images.to(memory_format=torch.channels_last)
+    images, labels = tensors(*next(WORKLOAD.batches()))
 
     def step(_):
         optimizer.zero_grad()
-        torch.nn.functional.cross_entropy(net(images), labels.long()).backward()
+        torch.nn.functional.cross_entropy(net(images), labels).backward()
         optimizer.step()
 
     return step
@@ -64,7 +63,7 @@ def main():
     if options.worker:
         framework, ranks, folder = options.worker
         step = globals()[f"step_in_{framework}"](int(ranks), folder)
-        return print(statistics.median([timed(step, i, 1) for i in range(8)][3:]))
+        return print(f" {statistics.median([timed(step, i, 1) for i in range(9)][4:])} ")
     jobs = [(framework, ranks) for framework in ("mindspore", "torch") for ranks in (1, 2)]
     rounds = [[run_job(*job) for job in jobs] for _ in range(options.rounds)]
     medians = list(map(statistics.median, zip(*rounds, strict=True)))

@@ -131,6 +131,7 @@ def check_filling_functions():
         handle.wait()
     same(arrived, ALL[PREVIOUS])
     dist.barrier()
+    ops.Barrier()()
 
 
 def check_objects():

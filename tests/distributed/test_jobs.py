@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -71,6 +72,10 @@ def hosts():
             lines += (f"-n {name} link set {link} up" for link in ("eth0", "lo"))
         for line in lines:
             subprocess.run(["ip", *line.split()], check=True)
+        # MPI passes over a link that is still coming up.
+        for name in names:
+            while b"state UP" not in subprocess.check_output(["ip", "-n", name, "link", "show", "eth0"]):
+                time.sleep(0.1)
         yield names
     finally:
         for name in names:

@@ -1,6 +1,7 @@
 """Trains a small network in several ways, each rank on its part of every batch, and saves the weights."""
 
 import os
+import re
 import signal
 import sys
 
@@ -85,9 +86,9 @@ def main(folder, job="compare"):
                 run(f"with_model {mode} {is_sharded}", with_model)
             moments = run(f"by_hand {mode} {is_sharded}", by_hand).moment1
             assert sum(moment.size > 0 for moment in moments) < len(moments) or not is_sharded
-            # A sum starts before the backward pass has reached the first layer's weight.
-            kernels = str(profile.plans())
-            assert kernels.count("StartSum") == 3 and "FinishSum" in kernels
+            # The last layer's sum starts before the first layer's gradient is made.
+            steps = re.findall("StartSum|Conv2dWeightGrad", str(profile.plans()))
+            assert steps.index("StartSum") < steps.index("Conv2dWeightGrad")
     np.savez(f"{folder}/weights_{rank}.npz", **results)
 
 

@@ -1,5 +1,6 @@
 """Every public op must be called by a record of the op table, or by a test that checked_elsewhere.py lists."""
 
+import re
 import subprocess
 import sys
 import textwrap
@@ -29,8 +30,14 @@ def called_elsewhere(report):
     return set(report.read_text().split())
 
 
+def called_by_jobs():
+    """The collectives run in other processes, so their names are looked for in the script."""
+    return set(re.findall(r"(ops\.\w+)\(", (HERE.parent / "distributed" / "collective_checks.py").read_text()))
+
+
 def test_every_public_op_is_checked(tmp_path):
-    missing = sorted(public_ops().keys() - called_by_records() - called_elsewhere(tmp_path / "called.txt"))
+    called = called_by_records() | called_elsewhere(tmp_path / "called.txt") | called_by_jobs()
+    missing = sorted(public_ops().keys() - called)
     assert not missing, (
         f"{len(missing)} public ops need a spelling in a record of table_*.py, or a test in checked_elsewhere.py:\n"
         + textwrap.fill(" ".join(missing), 120)

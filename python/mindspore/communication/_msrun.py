@@ -11,14 +11,17 @@ import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
-from typing import NoReturn
+from typing import IO, Any, NoReturn
 
 from mindspore.communication._mpi import NEEDS_MPI
 
-# The launcher runs this on every machine, and each machine's environment says what it means there.
-_WORKER = ["sh", "-c", f'exec "$RUSTSPORE_PYTHON" -m {__spec__.name}']
+# The launcher runs this on every machine, and each machine's environment says what it means there. Each worker that
+# succeeds leaves a mark, because neither mpiexec.gforker's status nor a proxy's tells of every failure.
+_SCRIPT = f'trap "kill \\$!" INT TERM QUIT; "$RUSTSPORE_PYTHON" -m {__spec__.name} & wait $!'
+_WORKER = ["sh", "-c", f'{_SCRIPT} && echo >>"$RUSTSPORE_MARKS"']
 
 
 def _parse() -> argparse.Namespace:
@@ -58,6 +61,11 @@ def _log(options: argparse.Namespace, rank: int) -> Path:
     return Path(options.log_dir, f"{name}_{rank}.log")
 
 
+def _send_output_to(file: IO[Any]) -> None:
+    for descriptor in 1, 2:
+        os.dup2(file.fileno(), descriptor)
+
+
 def _become_worker(options: argparse.Namespace) -> NoReturn:
     rank = int(os.environ.get("PMI_RANK") or os.environ["OMPI_COMM_WORLD_RANK"])
     place, size = rank % options.local_worker_num, options.worker_num
@@ -69,7 +77,7 @@ def _become_worker(options: argparse.Namespace) -> NoReturn:
         first, end = (len(cores) * edge // options.local_worker_num for edge in (place, place + 1))
         os.sched_setaffinity(0, cores[first : max(end, first + 1)])
     with _log(options, rank).open("ab") as log:
-        os.dup2(log.fileno(), 1), os.dup2(log.fileno(), 2)
+        _send_output_to(log)
     command = [sys.executable, *options.command] if options.command[0].endswith(".py") else options.command
     os.execvp(command[0], command)
 
@@ -98,7 +106,8 @@ def _join_cluster(options: argparse.Namespace) -> tuple[list[str], subprocess.Po
     proxy[proxy.index("--control-port") + 1] = f"{options.master_addr}:{port}"
     proxy[proxy.index("--retries") + 1] = str(options.cluster_time_out if options.cluster_time_out >= 0 else 2**31 - 1)
     if not is_master:
-        launcher.kill(), launcher.wait()
+        launcher.kill()
+        launcher.wait()
     return proxy, launcher if is_master else None
 
 
@@ -138,9 +147,11 @@ def main() -> None:
             return
         os.setsid()
         with open(os.devnull, "w") as nowhere:
-            os.dup2(nowhere.fileno(), 1), os.dup2(nowhere.fileno(), 2)
-    if status := _run(options, logs):
-        sys.exit(f"msrun: the job failed with status {status}; see the logs in {options.log_dir}")
+            _send_output_to(nowhere)
+    with tempfile.NamedTemporaryFile() as marks:
+        os.environ["RUSTSPORE_MARKS"] = marks.name
+        if _run(options, logs) or len(marks.read()) < len(logs):
+            sys.exit(f"msrun: the job failed; see the logs in {options.log_dir}")
 
 
 if __name__ == "__main__":

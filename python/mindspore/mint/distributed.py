@@ -278,7 +278,8 @@ def _exchange_objects(call: str, group: Group, outgoing: Sequence[Sequence[Any]]
     members = communicator(call, group)
     parts = [Tensor(np.frombuffer(pickle.dumps(list(objects)), np.uint8)) for objects in outgoing]
     sizes: Any = distributed.all_to_all(members, Tensor([[part.size] for part in parts]), None, None).tolist()
-    return [item for part in distributed.exchange(members, parts, sizes) for item in pickle.loads(part.tobytes())]
+    arrived = distributed.exchange(members, parts, sizes)
+    return [item for part in arrived for item in pickle.loads(part.asnumpy().tobytes())]
 
 
 def all_gather_object(object_list: list[Any], obj: Any, group: Group = None) -> None:

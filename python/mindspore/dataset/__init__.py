@@ -1,6 +1,6 @@
 """Data pipelines: sources, the operations on them, and transforms."""
 
-from mindspore.dataset import config, debug, samplers, transforms, utils, vision
+from mindspore.dataset import audio, config, debug, samplers, text, transforms, utils, vision
 from mindspore.dataset.batching import BatchInfo
 from mindspore.dataset.callback import DSCallback, WaitedDSCallback
 from mindspore.dataset.iterators import DictIterator, TupleIterator
@@ -193,6 +193,7 @@ __all__ = [
     "YelpReviewDataset",
     "YesNoDataset",
     "ZipDataset",
+    "audio",
     "compare",
     "config",
     "debug",
@@ -200,6 +201,7 @@ __all__ = [
     "samplers",
     "serialize",
     "show",
+    "text",
     "transforms",
     "utils",
     "vision",

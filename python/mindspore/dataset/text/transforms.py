@@ -12,8 +12,7 @@ from mindspore._native import Int32
 from mindspore._native import text as native
 from mindspore.dataset.text._sentencepiece import SentencePieceTokenizer
 from mindspore.dataset.text.utils import JiebaMode, NormalizeForm, Vectors, Vocab, to_str
-from mindspore.dataset.transforms._base import TensorOperation, native_dtype
-from mindspore.dataset.transforms._native_object import NativeObject
+from mindspore.dataset.transforms._base import NativeObject, TensorOperation, native_dtype
 
 __all__ = [
     "AddToken", "BasicTokenizer", "BertTokenizer", "CaseFold", "FilterWikipediaXML", "JiebaTokenizer", "Lookup",

@@ -18,7 +18,7 @@ from mindspore.dataset.text._sentencepiece import (
     SPieceTokenizerLoadType,
     SPieceTokenizerOutType,
 )
-from mindspore.dataset.transforms._native_object import NativeObject
+from mindspore.dataset.transforms._base import NativeObject
 
 __all__ = [
     "CharNGram", "FastText", "GloVe", "JiebaMode", "NormalizeForm", "SPieceTokenizerLoadType", "SPieceTokenizerOutType",

@@ -18,17 +18,28 @@ from mindspore.dataset.transforms import _pictures
 _Self = TypeVar("_Self")
 
 
-class TensorOperation(Recorded):
-    """A transform that runs in Rust. `make(*options)` gives its native form."""
+class NativeObject:
+    """Holds what `make(*options)` builds in Rust, and builds it again for a copy."""
+
+    def __init__(self, make: Callable[..., Any], *options: Any) -> None:
+        self._recipe = (make, options)
+        self._native = make(*options)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_native"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        make, options = state["_recipe"]
+        vars(self).update(state, _native=make(*options))
+
+
+class TensorOperation(NativeObject, Recorded):
+    """A transform that runs in Rust."""
 
     # Whether PIL images may come out of it in a pipeline.
     _makes_pictures = False
     # What it can be called on, besides PIL images. None allows whatever a column can hold.
     _input_types: ClassVar[tuple[type, ...] | None] = None
-
-    def __init__(self, make: Callable[..., Any], *options: Any) -> None:
-        self._recipe = (make, options)
-        self._native = make(*options)
 
     def __call__(self, *inputs: Any) -> Any:
         if not inputs:
@@ -49,13 +60,6 @@ class TensorOperation(Recorded):
         if device_target != "CPU":
             raise ValueError(f"{call}: 'device_target' must be 'CPU' or 'Ascend', got {device_target!r}")
         return self
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_native"}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        make, options = state["_recipe"]
-        vars(self).update(state, _native=make(*options))
 
 
 class Combination(TensorOperation):

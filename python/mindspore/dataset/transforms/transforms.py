@@ -52,9 +52,11 @@ class RandomOrder(Combination):
 
 
 class TypeCast(TensorOperation):
-    """Converts to `data_type`."""
+    """Converts to `data_type`: a MindSpore or NumPy dtype, or NumPy's name for one."""
 
     def __init__(self, data_type: Any) -> None:
+        if isinstance(data_type, str):
+            data_type = np.dtype(data_type).type
         is_text = any(data_type is kind for kind in (mstype.string, str, np.str_))
         super().__init__(native.type_cast, None if is_text else native_dtype("TypeCast", "data_type", data_type))
 

@@ -20,7 +20,7 @@ from workloads import BY_NAME, NEW_SHAPES, WORKLOADS
 OURS = {"PyNative": ("with_mindspore", "pynative"), "Graph": ("with_mindspore", "graph")}
 PEERS = {"PyTorch": ("with_torch", "eager"), "torch.compile": ("with_torch", "compile"), "JAX": ("with_jax", "jit")}
 RUNTIMES = {"ONNX Runtime": ("with_onnx", "onnxruntime"), "OpenVINO": ("with_onnx", "openvino")}
-SECTIONS = ["models", "gemm", "ops", "shapes", "threads", "memory", "rust"]
+SECTIONS = ["models", "gemm", "ops", "shapes", "threads", "precision", "memory", "rust"]
 AVX2_ONLY = {
     "RUSTSPORE_SIMD": "avx2",
     "ATEN_CPU_CAPABILITY": "avx2",
@@ -133,6 +133,20 @@ def time_threads():
             print_row(name, *(figure(1e3 * time) for time in race(contestants, rounds=3, seconds=0.25).values()))
 
 
+def time_mixed_precision():
+    variants = "pynative", "O1", "O2", "auto"
+    print_header("ms per step", "f32", *(f"bf16, {level}" for level in variants[1:]))
+    for name in "GPT", "GPT B":
+        with contextlib.ExitStack() as stack:
+            contestants = {variant: stack.enter_context(Contestant()) for variant in variants}
+            losses = [
+                contestants[each].ask("load", "models.with_mindspore", BY_NAME[name], each)[0] for each in variants
+            ]
+            assert_agree(f"bf16 on {name}", losses[1:], losses[:1] * 3, 2e-2)
+            full, *mixed = race(contestants, rounds=5, seconds=0.25).values()
+            print_row(name, figure(1e3 * full), *(f"{figure(1e3 * time)} ({full / time:.2f}x)" for time in mixed))
+
+
 def watch_memory():
     marks = [100, 1000, 10_000]
     print_header("Peak MB after this many steps", *marks)
@@ -184,7 +198,7 @@ def main():
         )
         if options.plot:
             plot(ratios, options.plot)
-    others = [time_products, time_ops, time_new_shapes, time_threads, watch_memory, time_rust]
+    others = [time_products, time_ops, time_new_shapes, time_threads, time_mixed_precision, watch_memory, time_rust]
     for section, run in zip(SECTIONS[1:], others, strict=True):
         if section in options.sections:
             run()

@@ -153,6 +153,8 @@ def build(workload):
 def prepare(workload, variant):
     ms.set_context(mode=ms.GRAPH_MODE if variant == "graph" else ms.PYNATIVE_MODE)
     net, batches = build(workload), [tuple(map(Tensor, batch)) for batch in workload.batches()]
+    if variant not in ("pynative", "graph"):
+        net = ms.amp.auto_mixed_precision(net, variant, ms.bfloat16)
     if workload.optimizer is None:
         return lambda i: net(batches[i % len(batches)][0]).asnumpy()
 

@@ -263,6 +263,15 @@ def test_set_inputs_checks_calls_in_graph_mode(mode):
             net(ones())
 
 
+def test_set_inputs_is_not_checked_against_one_position_of_vmap(mode):
+    net = Scale()
+    net.set_inputs(Tensor(shape=[None, 2], dtype=ms.float32))
+    assert ms.vmap(net)(Tensor([[1.0, 1.0], [2.0, 2.0]])).tolist() == [[2, 3], [4, 6]]
+    if mode == ms.GRAPH_MODE:
+        with pytest.raises(ValueError, match="set_inputs declared"):
+            net(ones())
+
+
 def test_sequences_of_cells():
     a, b, c = Scale(2.0), Scale(3.0), Scale(5.0)
     net = nn.SequentialCell(a, b, c)

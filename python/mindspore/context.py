@@ -67,6 +67,8 @@ _refuse_real_mindspore()
 class _Thread(threading.local):
     in_graph = False
     """Whether the thread is inside a `jit` function, or inside a cell or a gradient function in GRAPH_MODE."""
+    in_vmap = False
+    """Whether the thread is inside a function that `vmap` calls, which sees one position of its arguments."""
 
 
 _thread = _Thread()

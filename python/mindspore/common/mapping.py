@@ -10,6 +10,7 @@ from mindspore.common._nested import sequence_like
 from mindspore.common.api import _call_in_mode
 from mindspore.common.parameter import ParameterTuple
 from mindspore.common.tensor import Tensor
+from mindspore.context import _thread
 
 __all__ = ["vmap"]
 
@@ -109,7 +110,11 @@ def vmap(fn: Callable[..., Any], in_axes: Axes = 0, out_axes: Axes = 0) -> Calla
             rebuilds.append(_collect_outputs(result, out_axes, outputs, len(cells or inputs[0])))
             return outputs
 
-        results = engine.vmap(at, inputs, None if cells is None else len(cells))
+        was_in_vmap, _thread.in_vmap = _thread.in_vmap, True
+        try:
+            results = engine.vmap(at, inputs, None if cells is None else len(cells))
+        finally:
+            _thread.in_vmap = was_in_vmap
         return rebuilds[0](iter(results))
 
     return lambda *args, **kwargs: _call_in_mode(run, args, kwargs)

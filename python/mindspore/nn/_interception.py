@@ -20,6 +20,7 @@ from mindspore.common.differentiation import _call_recomputed
 from mindspore.common.parameter import Parameter
 from mindspore.common.symbol import Symbol
 from mindspore.common.tensor import Tensor
+from mindspore.context import _thread
 
 if TYPE_CHECKING:
     from mindspore.nn.cell import Cell
@@ -180,6 +181,8 @@ def with_recomputation(context_fn: Run | None, cell: Cell, run: Run, /, *args: A
 
 def check_inputs(cell: Cell, args: Arguments, kwargs: Keywords) -> None:
     """Checks a call against the tensors given to `set_inputs`, in which a size of None or -1 is free."""
+    if _thread.in_vmap:
+        return
     declared: dict[Any, Any] = dict([*enumerate(cell._dynamic_inputs or ()), *cell._dynamic_keywords.items()])
     given: dict[Any, Any] = dict(enumerate(args))
     if cell._dynamic_keywords:

@@ -139,3 +139,7 @@ def test_given_bin_edges_keep_their_dtype():
     edges = [0, 2**24 + 1, 2**25]
     for got in mnp.histogram(V, edges)[1], mnp.histogram_bin_edges(V, edges), mnp.histogram2d(V, V, edges)[2]:
         assert (got.tolist(), got.dtype) == (edges, ms.int32)
+
+
+def test_cov_takes_a_lone_row_as_one_variable():
+    assert mnp.cov([[1.0, 2.0, 6.0]], rowvar=False).tolist() == 7

@@ -88,9 +88,9 @@ def cov(
     aweights: Any = None,
     dtype: Any = None,
 ) -> Tensor:
-    """The covariance matrix of the rows of `m` and `y`, or without `rowvar` of the columns."""
-    given = [asarray(x) * 1.0 for x in (m, y) if x is not None]
-    rows = shape.concat([shape.at_least(x if rowvar else x.T, 2) for x in given], 0)
+    """The covariance matrix of the rows of `m` and `y`, or without `rowvar` of the columns, unless there is one row."""
+    given = [shape.at_least(asarray(x) * 1.0, 2) for x in (m, y) if x is not None]
+    rows = shape.concat([x if rowvar or len(x) == 1 else x.T for x in given], 0)
     frequencies = None if fweights is None else abs(asarray(fweights))
     importances = None if aweights is None else abs(asarray(aweights) * 1.0)
     return converted(reduction.cov(rows, int(not bias) if ddof is None else ddof, frequencies, importances), dtype)

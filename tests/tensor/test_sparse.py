@@ -189,6 +189,7 @@ ONE = Tensor([1.0])
         (lambda: CSRTensor(Tensor([0, 2]), Tensor([0]), ONE, (1, 1)).to_coo(), ValueError, "from 0 to 1"),
         (lambda: CSRTensor(Tensor([0, 9, 1]), Tensor([0]), ONE, (2, 1)).sum(0), ValueError, "must not fall"),
         (lambda: other_csr().mm(D), ValueError, "cannot multiply"),
+        (lambda: ops.csr_mm(other_csr(), D, trans_b=True, adjoint_b=True), ValueError, "cannot both be True"),
         (lambda: other_csr() * T, ValueError, "must broadcast"),
         (lambda: other_csr() + T.to_csr(), ValueError, "shapes must be equal"),
         (lambda: other_csr() + 1, TypeError, "unsupported operand"),

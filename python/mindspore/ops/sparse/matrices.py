@@ -77,8 +77,6 @@ def csr_reduce_sum(csr_tensor: CSRTensor, axis: int) -> Tensor:
 
 
 def _factor(name: str, matrix: CSRTensor, transposed: bool, adjoint: bool) -> CooParts:
-    if transposed and adjoint:
-        raise ValueError(f"csr_mm: 'trans_{name}' and 'adjoint_{name}' cannot both be True")
     entries = checked("csr_mm", name, matrix, CSRTensor)._entries()
     return sparse.transpose(entries, adjoint) if transposed or adjoint else entries
 
@@ -92,6 +90,9 @@ def csr_mm(
     adjoint_b: bool = False,
 ) -> Any:
     """The product of two matrices, each perhaps transposed or adjoint. It is dense if `b` is."""
+    for name, are_both in ("a", trans_a and adjoint_a), ("b", trans_b and adjoint_b):
+        if are_both:
+            raise ValueError(f"csr_mm: 'trans_{name}' and 'adjoint_{name}' cannot both be True")
     left = _factor("a", a, trans_a, adjoint_a)
     if isinstance(b, CSRTensor):
         return a._from_entries(sparse.matmul(left, _factor("b", b, trans_b, adjoint_b)))

@@ -53,3 +53,11 @@ def test_a_file_that_holds_paths_loads(tmp_path):
     net = filled(nn.CellList, [], [dense, dense])
     ms.load_checkpoint(str(tmp_path / "paths.ckpt"), net)
     assert [parameter.item() for parameter in net.get_parameters()] == [5, 6]
+
+
+def test_optimizer_state_that_is_named_after_paths_loads():
+    optimizer = nn.Momentum(filled(nn.CellList, [], [dense]).trainable_params(), 0.1, 0.9)
+    saved = {"items.0.weight": ms.Tensor([[5.0]]), "moments.items.0.weight": ms.Tensor([[7.0]])}
+    with pytest.warns(UserWarning, match="not in the checkpoint"):
+        assert ms.load_param_into_net(optimizer, saved)[1] == []
+    assert (optimizer.parameters[0].item(), optimizer.moments[0].item()) == (5, 7)

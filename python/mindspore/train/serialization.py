@@ -228,6 +228,22 @@ def load_checkpoint_async(
     return future
 
 
+def _stored_names(parameters: Sequence[Parameter], stored: Mapping[str, Any]) -> list[str]:
+    """Each parameter's name, or else its form in `stored` that also names the container, as in "layers.0.weight".
+
+    An optimizer's state is named after its weight, so it has that form behind a prefix.
+    """
+    longer = {short: full for weight in parameters for short, full in vars(weight).get("_longer_names", {}).items()}
+    own = {parameter.name for parameter in parameters}
+
+    def spelled(name: str) -> str:
+        starts = [0, *(dot.end() for dot in re.finditer(r"\.", name))]
+        forms = (name[:start] + longer[name[start:]] for start in starts if name[start:] in longer)
+        return next((form for form in forms if form in stored and form not in own), name)
+
+    return [weight.name if weight.name in stored else spelled(weight.name) for weight in parameters]
+
+
 def load_param_into_net(
     net: Cell, parameter_dict: Mapping[str, Any], strict_load: bool = False, remove_redundancy: bool = False
 ) -> tuple[list[str], list[str]]:
@@ -248,7 +264,7 @@ def load_param_into_net(
     if remove_redundancy:
         raise NotImplementedError(f"{call}: 'remove_redundancy' is not supported")
     parameters = list(net.get_parameters())
-    spellings = [parameter.name for parameter in parameters], [path for path, _ in net.parameters_and_names()]
+    spellings = _stored_names(parameters, parameter_dict), [path for path, _ in net.parameters_and_names()]
     names = max(spellings, key=lambda names: sum(name in parameter_dict for name in names))
     keys, values = list(parameter_dict), list(parameter_dict.values())
     missing, unused = checkpoint.load_param_into_net(names, parameters, keys, values, strict_load)

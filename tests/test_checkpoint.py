@@ -365,6 +365,14 @@ def test_a_failed_background_save_does_not_prune_the_last_good_file():
     assert "good.ckpt" in os.listdir()
 
 
+def test_a_config_takes_further_options_only_when_they_are_off():
+    assert ms.CheckpointConfig(3, incremental=False).save_checkpoint_steps == 3
+    with pytest.raises(NotImplementedError, match="'incremental'"):
+        ms.CheckpointConfig(incremental=True)
+    with pytest.raises(ValueError, match="'remove_redundancy' must be a bool"):
+        ms.CheckpointConfig(remove_redundancy=1)
+
+
 def test_converting_between_formats():
     for name in ("a", "b"):
         ms.save_checkpoint({"w": f32([1, 2]), "v": f32([3])}, name)

@@ -54,6 +54,12 @@ def _check_options(call: str, format: str, choice_func: object, **flags: object)
             raise TypeError(f"{call}: '{name}' must be a bool, got {value!r}")
 
 
+def _refuse_options(call: str, options: Mapping[str, Any]) -> None:
+    """MindSpore's further options, such as `incremental`, are accepted only when they are off."""
+    if given := [name for name, value in options.items() if value not in (None, False)]:
+        raise NotImplementedError(f"{call}: the option '{given[0]}' is not supported")
+
+
 def _path(call: str, name: object) -> str:
     if not isinstance(name, str | os.PathLike):
         raise TypeError(f"{call}: 'ckpt_file_name' must be a str or a path, got {name!r}")
@@ -120,8 +126,7 @@ def save_checkpoint(
     key = cipher_key(call, "enc", enc_key, enc_mode)
     if key is not None and (crc_check or format != "ckpt"):
         raise ValueError(f"{call}: 'enc_key' cannot be combined with 'crc_check' or with safetensors")
-    if given := [name for name, value in kwargs.items() if value not in (None, False)]:
-        raise NotImplementedError(f"{call}: the option '{given[0]}' is not supported")
+    _refuse_options(call, kwargs)
     if not isinstance(async_save, bool) and async_save not in ("process", "thread"):
         error = ValueError if isinstance(async_save, str) else TypeError
         raise error(f"{call}: 'async_save' must be a bool, 'process' or 'thread', got {async_save!r}")

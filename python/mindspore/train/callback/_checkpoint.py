@@ -20,6 +20,7 @@ class CheckpointConfig:
     A count of steps wins over `save_checkpoint_seconds`, and `keep_checkpoint_max` over keeping one file per
     so many minutes; 0 or None turns each off. `append_info` lists "epoch_num", "step_num" and a dict of further
     values. `exception_save` also saves when training raises. The other arguments are those of `save_checkpoint`.
+    Each file holds every parameter, whatever `remove_redundancy` is.
     """
 
     def __init__(
@@ -38,7 +39,11 @@ class CheckpointConfig:
         crc_check: bool = False,
         remove_redundancy: bool = False,
         format: str = "ckpt",
+        **kwargs: Any,
     ) -> None:
+        serialization._refuse_options("CheckpointConfig", kwargs)
+        if not isinstance(remove_redundancy, bool):
+            raise ValueError(f"CheckpointConfig: 'remove_redundancy' must be a bool, got {remove_redundancy!r}")
         counts = {
             "save_checkpoint_steps": save_checkpoint_steps,
             "save_checkpoint_seconds": save_checkpoint_seconds,

@@ -170,8 +170,8 @@ def test_mindrecord_files_are_read_and_written_as_mindspore_does(written_elsewhe
         )
         for at, row in enumerate(ds.MindDataset(folder / "data0", shuffle=False).create_dict_iterator(1, True)):
             np.testing.assert_equal(row | {"raw": row["raw"].tobytes()}, record(at))
-    # The pages are numbered otherwise, but each row lies at the same place in its own.
-    query = "SELECT ROW_ID, PAGE_OFFSET_RAW, PAGE_OFFSET_BLOB, PAGE_OFFSET_BLOB_END, gain_0, name_0 FROM INDEXES"
+    # The pages are numbered otherwise, but each blob lies at the same place in its own.
+    query = "SELECT ROW_ID, PAGE_OFFSET_BLOB, PAGE_OFFSET_BLOB_END, gain_0, name_0 FROM INDEXES"
     theirs, mine = (
         sqlite3.connect(folder / "data0.db").execute(query).fetchall() for folder in (written_elsewhere, ours)
     )

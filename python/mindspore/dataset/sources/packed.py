@@ -265,8 +265,8 @@ class USPSDataset(ParsedDataset):
         files = []
         for part in self._parts(usage, ("train", "test")):
             with listing.words_in(self._required("usps" if part == "train" else "usps.t")) as lines:
-                table = listing.matrix([[word.rpartition(":")[2] for word in line] for line in lines], np.float64, 257)
-                images = ((table[:, 1:] + 1) / 2 * 255).astype(np.uint8).reshape(-1, 16, 16, 1)
+                table = listing.matrix([[word.rpartition(":")[2] for word in line] for line in lines], np.float32, 257)
+                images = ((table[:, 1:].astype(np.float64) + 1) / 2 * 255).astype(np.uint8).reshape(-1, 16, 16, 1)
                 files.append(list(zip(images, table[:, 0].astype(np.uint32) - np.uint32(1), strict=True)))
         self._hold(["image", "label"], files)
 

@@ -37,10 +37,10 @@ impl Coefficients {
 }
 
 /// Updates `state`: the weight and then one or two moments. They take the memory order of `gradient`.
-pub fn update(coefficients: Coefficients, gradient: Array, state: impl Iterator<Item = Array>) -> Result<Vec<Array>> {
+pub fn update(coefficients: Coefficients, gradient: Array, state: Vec<Array>) -> Result<Vec<Array>> {
     let order = gradient.layout().order();
     let gradient = gradient.ordered(&order)?;
-    let state = state.map(|array| array.writable(&order)).collect::<Result<Vec<_>>>()?;
+    let state = state.into_iter().map(|array| array.writable(&order)).collect::<Result<Vec<_>>>()?;
     assert!(matches!(state.len(), 2 | 3) && gradient.dtype() == DType::F32);
     assert!(state.iter().all(|array| array.shape() == gradient.shape() && array.dtype() == DType::F32));
     let (len, has_second) = (gradient.size(), state.len() == 3);

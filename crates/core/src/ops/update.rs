@@ -19,7 +19,7 @@ impl Primitive for Update {
     fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
         let mut inputs = inputs.into_iter();
         let [coefficients, gradient] = [(); 2].map(|()| inputs.next().expect("the op passes every input"));
-        Ok(update(Coefficients::from_array(&coefficients), gradient, inputs)?.into())
+        Ok(update(Coefficients::from_array(&coefficients), gradient, inputs.collect())?.into())
     }
 }
 

@@ -104,3 +104,9 @@ def test_schedulers_chain_and_steer_mint():
         for scheduler in schedulers:
             scheduler.step()
     np.testing.assert_allclose(weights[1].asnumpy(), new_weights()[1].asnumpy() - 1.525, rtol=1e-6)
+
+
+def test_the_sgd_operator_reads_the_mark_of_each_element():
+    weight, velocity, marks = (ms.Parameter(ms.Tensor(values)) for values in ([1.0] * 3, [4.0] * 3, [1.0, 0.0, -1.0]))
+    ops.SGD(dampening=0.25)(weight, ms.Tensor([4.0, 8.0, 8.0]), 1.0, velocity, 0.5, marks)
+    assert (weight.tolist(), velocity.tolist(), marks.tolist()) == ([-3, -7, -7], [4, 8, 8], [0, 0, -1])

@@ -15,20 +15,20 @@ impl Step<'_> {
         self.stored(slot, self.times_plus(self.slots[slot], momentum, fresh)?)
     }
 
-    pub(super) fn momentum(&self, momentum: f64, dampening: f64, nesterov: bool) -> Result<Tensor> {
-        let velocity = self.accelerated(0, momentum, &self.times(&self.gradient, 1.0 - dampening)?)?;
+    fn coasted(&self, velocity: Tensor, momentum: f64, nesterov: bool) -> Result<Tensor> {
         self.against(&if nesterov { self.times_plus(&velocity, momentum, &self.gradient)? } else { velocity }, 1.0)
     }
 
-    /// MindSpore marks the first step with a whole tensor of ones, of which one element tells enough.
+    pub(super) fn momentum(&self, momentum: f64, dampening: f64, nesterov: bool) -> Result<Tensor> {
+        self.coasted(self.accelerated(0, momentum, &self.times(&self.gradient, 1.0 - dampening)?)?, momentum, nesterov)
+    }
+
+    /// A positive element of the second slot marks the first step, in which the velocity becomes the gradient.
     pub(super) fn marked_sgd(&self, momentum: f64, dampening: f64, nesterov: bool) -> Result<Tensor> {
-        let marks = self.slots[1];
-        if marks.size() > 0 && marks.array()?.first().to_f64() > 0.0 {
-            self.slots[0].assign(0)?;
-            marks.assign(0)?;
-            return self.momentum(momentum, 0.0, nesterov);
-        }
-        self.momentum(momentum, dampening, nesterov)
+        let is_first = self.slots[1].gt(0)?;
+        self.stored(1, select(&is_first, 0, self.slots[1])?)?;
+        let later = self.times_plus(self.slots[0], momentum, &self.times(&self.gradient, 1.0 - dampening)?)?;
+        self.coasted(self.stored(0, select(&is_first, &self.gradient, later)?)?, momentum, nesterov)
     }
 
     /// A plain step at the given `rates`, which also scale both penalties.

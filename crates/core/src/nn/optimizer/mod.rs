@@ -57,6 +57,11 @@ fn check_gradient(position: usize, Update { weight, gradient, .. }: &Update) -> 
     Ok(())
 }
 
+/// Whether the marks of [`Rule::Sgd`] are gone. A step clears them all, so one tells enough.
+fn is_cleared(marks: &Tensor) -> Result<bool> {
+    Ok(marks.size() == 0 || marks.array()?.first().to_f64() <= 0.0)
+}
+
 /// The gradients as every rule first prepares them: divided by `loss_scale`, with weight decay, and centralised.
 pub fn prepared_gradients(updates: &[Update], loss_scale: f64) -> Result<Vec<Tensor>> {
     composite("optimizer", || {
@@ -102,7 +107,13 @@ impl Rule {
         for (position, update) in updates.iter().enumerate() {
             slots.clear();
             slots.extend(state.slots[..used].iter().map(|slot| &slot[position]));
-            self.update(&constants, update, &slots, progress)?;
+            match *self {
+                // Once the first step is over, this needs no marks, and has a fused kernel.
+                Rule::Sgd { momentum, dampening: 0.0, nesterov } if momentum > 0.0 && is_cleared(slots[1])? => {
+                    Rule::Momentum { momentum, nesterov }.update(&constants, update, &slots[..1], progress)?
+                }
+                _ => self.update(&constants, update, &slots, progress)?,
+            }
         }
         let scalars = if matches!(self, Rule::AdaFactor(_)) { [number; 2] } else { progress.powers };
         state

@@ -67,6 +67,27 @@ def test_auto_ends_with_its_call_and_yields_to_to_float():
     assert network.seen == "wwnnw"
 
 
+def test_auto_widens_powers_but_not_draws():
+    def run(x):
+        return x**2, 2 ** (x / 15), x.log_normal()
+
+    square, power, draw = amp.auto_mixed_precision(run, "auto")(Tensor([300], ms.float16))
+    assert (square.item(), power.item(), draw.dtype) == (90000, 2**20, ms.float16)
+
+
+@pytest.mark.parametrize("level", ["O2", "O3"])
+@pytest.mark.parametrize("kind", [nn.LSTM, nn.GRU, nn.RNN])
+def test_recurrent_layers_compute_narrow(kind, level):
+    exact = kind(3, 2, 2, bidirectional=True)
+    (wanted, slopes), (got, gradients) = (
+        ms.value_and_grad(lambda x, net=net: net(x)[0], None, net.trainable_params())(Tensor(X[:, None]))
+        for net in (exact, amp.auto_mixed_precision(copy.deepcopy(exact), level))
+    )
+    assert 0 < np.abs(got.asnumpy() - wanted.asnumpy()).max() < 0.01
+    for gradient, slope in zip(gradients, slopes, strict=True):
+        np.testing.assert_allclose(gradient.asnumpy(), slope.asnumpy(), 0.02, 0.05)
+
+
 def test_custom_lists():
     big = Tensor(X * 1e6)
     assert amp.all_finite([amp.custom_mixed_precision(line(), white_list=[nn.Conv2d])(big)])

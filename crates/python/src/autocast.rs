@@ -47,6 +47,8 @@ fn precision(call: &str, name: &str, low: DType) -> Option<DType> {
         "pow" | "acos" | "asin" | "cosh" | "sinh" | "tan" | "erfinv" | "exp" | "expm1" | "log" | "log2" | "log10"
         | "log1p" | "reciprocal" | "rsqrt" | "softplus" | "softmax" | "log_softmax" | "sum" | "prod" | "cumsum"
         | "cumprod" | "cdist" | "pdist" | "recurrent" => Some(DType::F32),
+        // A draw from a normal distribution is no norm.
+        _ if call.ends_with("normal") => None,
         _ => ["norm", "loss", "entropy", "kl_div"].iter().any(|word| call.contains(word)).then_some(DType::F32),
     }
 }
@@ -61,6 +63,11 @@ pub fn factor(x: Tensor) -> Result<Tensor> {
         Some(low) => cast(x, low),
         None => Ok(x),
     }
+}
+
+/// The tensor in `**`, whose result soon overflows 16 bits.
+pub fn widened(x: Tensor) -> Result<Tensor> {
+    if LOW.get().is_some() { cast(x, DType::F32) } else { Ok(x) }
 }
 
 #[cold]

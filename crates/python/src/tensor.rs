@@ -12,7 +12,7 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyTuple, PyType};
 use rustspore_core::{DType, Operand, Result, Tensor, ensure, fail, ops};
 
-use crate::autocast::factor;
+use crate::autocast::{factor, widened};
 use crate::bind::call;
 use crate::convert::{FromPython, ToPython, argument, shown};
 use crate::errors::Outcome;
@@ -175,11 +175,11 @@ methods! {
     }
 
     fn __pow__(&self, other: &Bound<'_, PyAny>, modulus: &Bound<'_, PyAny>) -> Object {
-        if modulus.is_none() { self.binary(other, ops::pow) } else { Ok(other.py().NotImplemented()) }
+        if modulus.is_none() { self.binary(other, |this, other| ops::pow(widened(this)?, other)) } else { Ok(other.py().NotImplemented()) }
     }
 
     fn __rpow__(&self, other: &Bound<'_, PyAny>, modulus: &Bound<'_, PyAny>) -> Object {
-        if modulus.is_none() { self.binary(other, |this, other| ops::pow(other, this)) } else { Ok(other.py().NotImplemented()) }
+        if modulus.is_none() { self.binary(other, |this, other| ops::pow(other, widened(this)?)) } else { Ok(other.py().NotImplemented()) }
     }
 
     fn __matmul__(&self, other: &Bound<'_, PyAny>) -> Object {

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from mindspore._native import Type, creation, layers, random, shape
+from mindspore._native import Type, arithmetic, creation, layers, random, shape
 from mindspore.common.dtype import float32
 from mindspore.common.initializer import Uniform, initializer
 from mindspore.common.parameter import Parameter, ParameterTuple
@@ -74,6 +74,11 @@ class _Stack(_Recurrent):
         self.b_ih_list = ParameterTuple(self._parameter(f"bias_ih_{key}", dtype) for key in features if has_bias)
         self.b_hh_list = ParameterTuple(self._parameter(f"bias_hh_{key}", dtype) for key in features if has_bias)
 
+    def _pair(self, first: Tensor, second: Tensor) -> tuple[Tensor, Tensor]:
+        """Two parameters in the dtype of `to_float`, which leaves the items of a ParameterTuple to their cell."""
+        dtype = self._float_type
+        return (first, second) if dtype is None else (arithmetic.cast(first, dtype), arithmetic.cast(second, dtype))
+
     def construct(self, x: Tensor, hx: Any = None, seq_length: Tensor | None = None) -> tuple[Tensor, Any]:
         _settings.check_rank(self, x, 3)
         x = shape.swapaxes(x, 0, 1) if self.batch_first else x
@@ -89,8 +94,8 @@ class _Stack(_Recurrent):
             outputs = []
             for reverse in (False, True)[: 1 + self.bidirectional]:
                 i = len(finals)
-                weights = self.w_ih_list[i], self.w_hh_list[i]
-                biases = (self.b_ih_list[i], self.b_hh_list[i]) if self.has_bias else None
+                weights = self._pair(self.w_ih_list[i], self.w_hh_list[i])
+                biases = self._pair(self.b_ih_list[i], self.b_hh_list[i]) if self.has_bias else None
                 initial = [state[i] for state in states]
                 output, final = layers.recurrent(self.mode, x, initial, weights, biases, seq_length, reverse)
                 outputs.append(output)

@@ -72,6 +72,7 @@ def test_a_sample_of_every_class_gives_the_whole_softmax():
     every = ops.arange(5), ops.ones((4, 1)), ops.ones(5)
     whole = ops.cross_entropy(ops.dense(x, w, b), labels[:, 0], reduction="none")
     assert_allclose(nn.SampledSoftmaxLoss(5, 5, 1, every)(w, b, labels, x), whole, 1e-5)
+    assert_allclose(nn.SampledSoftmaxLoss(5, 5, 1, every)(w, b, labels[:, 0], x), whole, 1e-5)
     assert (nn.SampledSoftmaxLoss(2, 5)(w, b, labels, x) < whole).all()
 
 
@@ -101,8 +102,15 @@ def test_layers_with_a_norm_and_an_activation(is_dense):
 @pytest.mark.parametrize("pool", [nn.MaxPool3d, nn.AvgPool3d])
 def test_volume_pools_are_like_the_others(pool):
     assert "kernel_size=2, stride=1, pad_mode=VALID" in repr(pool(2))
+
+
+def test_only_the_mean_of_volumes_rounds_up_without_padding():
     with pytest.raises(ValueError, match="'ceil_mode' must be False unless"):
-        pool(2, ceil_mode=True)
+        nn.MaxPool3d(2, ceil_mode=True)
+    x = randn(1, 1, 3, 3, 3)
+    pooled = nn.AvgPool3d(2, 2, ceil_mode=True)(Tensor(x))
+    assert pooled.shape == (1, 1, 2, 2, 2)
+    assert_allclose(pooled[0, 0, 0, 0], [x[..., :2, :2, :2].mean(), x[..., :2, :2, 2].mean()], 1e-5)
 
 
 def test_mint_conv1d_pads_in_its_mode():

@@ -23,6 +23,7 @@ __all__ = [
 
 class _Pool(Cell):
     _axes: int
+    _always_takes_ceil_mode = False
 
     def __init__(
         self, kernel_size: Sizes, stride: Sizes, pad_mode: str, padding: Sizes, dilation: Sizes, ceil_mode: bool
@@ -32,7 +33,7 @@ class _Pool(Cell):
             self, self._axes, kernel_size, stride, pad_mode, padding, dilation, ceil_mode
         )
         self.kernel_size, self.stride, self.pad_mode = kernel_size, stride, pad_mode.upper()
-        is_allowed = self.pad_mode == "PAD" or not ceil_mode
+        is_allowed = self.pad_mode == "PAD" or not ceil_mode or self._always_takes_ceil_mode
         _settings.require(is_allowed, self, "ceil_mode", "False unless 'pad_mode' is 'pad'", ceil_mode)
 
     def extend_repr(self) -> str:
@@ -198,6 +199,7 @@ class AvgPool3d(_Pool):
     """The mean of each window of a volume."""
 
     _axes = 3
+    _always_takes_ceil_mode = True
 
     def __init__(
         self,

@@ -88,6 +88,8 @@ class SampledSoftmaxLoss(LossBase):
         self._sampler = UniformCandidateSampler(num_true, num_sampled, True, num_classes, seed)
 
     def construct(self, weights: Tensor, biases: Tensor, labels: Tensor, logits: Tensor) -> Tensor:
+        if isinstance(labels, Tensor) and labels.ndim == 1:
+            labels = labels[:, None]
         sampled = self.sampled_values or self._sampler(labels)
         return losses.sampled_softmax_loss(
             weights, biases, labels, logits, sampled, self.remove_accidental_hits, self.reduction

@@ -11,7 +11,7 @@ import warnings
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from mindspore._native import arithmetic, creation, engine, indexing
+from mindspore._native import Type, arithmetic, creation, engine, indexing
 from mindspore.common._hooks import HookHandle
 from mindspore.common._nested import as_tuple, map_tensors, tensors_in, with_tensors
 from mindspore.common._rules import by_position, call_with_bprop
@@ -108,15 +108,20 @@ def with_backward_hooks(cell: Cell, run: Run, /, *args: Any, **kwargs: Any) -> A
     return with_tensors(output, engine.with_rule(outputs, outputs, at_outputs))
 
 
+def _cast_float(tensor: Tensor, dtype: Type) -> Tensor:
+    return arithmetic.cast(tensor, dtype) if tensor.dtype.is_floating_point and tensor.dtype != dtype else tensor
+
+
+def cast_floats(value: Any, dtype: Type) -> Any:
+    """`value` with its floating-point tensors as `dtype`."""
+    return map_tensors(lambda tensor: _cast_float(tensor, dtype), value)
+
+
 def with_float_type(cell: Cell, run: Run, /, *args: Any, **kwargs: Any) -> Any:
     """Casts the floating-point arguments, and lets cast copies stand in for the cell's own parameters."""
     dtype = cell._float_type
     assert dtype is not None
-
-    def cast(tensor: Tensor) -> Tensor:
-        return arithmetic.cast(tensor, dtype) if tensor.dtype.is_floating_point and tensor.dtype != dtype else tensor
-
-    return _with_stand_ins(cell, lambda _, parameter: cast(parameter), run, *map_tensors(cast, (args, kwargs)))
+    return _with_stand_ins(cell, lambda _, weight: _cast_float(weight, dtype), run, *cast_floats((args, kwargs), dtype))
 
 
 def with_parameter_hooks(cell: Cell, run: Run, /, *args: Any, **kwargs: Any) -> Any:

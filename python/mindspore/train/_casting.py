@@ -8,10 +8,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from mindspore import nn, ops
-from mindspore._native import Type, arithmetic, optimizers
-from mindspore.common._nested import map_tensors
+from mindspore._native import Type, optimizers
 from mindspore.common.dtype import bfloat16, float16, float32
-from mindspore.common.tensor import Tensor
+from mindspore.nn._interception import cast_floats
 from mindspore.nn.cell import Cell
 from mindspore.ops.neural import _settings
 
@@ -34,15 +33,6 @@ def get_white_list() -> list[type]:
 def get_black_list() -> list[type]:
     """The cells that level "O2" keeps in float32."""
     return [nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d, nn.LayerNorm]
-
-
-def cast_floats(value: Any, dtype: Type) -> Any:
-    """`value` with its floating-point tensors as `dtype`."""
-
-    def cast(tensor: Tensor) -> Tensor:
-        return arithmetic.cast(tensor, dtype) if tensor.dtype.is_floating_point and tensor.dtype != dtype else tensor
-
-    return map_tensors(cast, value)
 
 
 def _with_output_as(dtype: Type, cell: Cell, run: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
@@ -93,9 +83,13 @@ def _lower_all_but(network: Cell, listed: tuple[type, ...], dtype: Type) -> None
     _surround(network, _with_output_as, float32)
 
 
-def _check(call: str, network: object, dtype: Type) -> None:
+def check_network(call: str, network: object) -> Cell:
     if not isinstance(network, Cell):
         raise TypeError(f"{call}: 'network' must be a Cell, got {type(network).__name__}")
+    return network
+
+
+def _check_dtype(call: str, dtype: Type) -> None:
     _settings.require(dtype in (float16, bfloat16), call, "dtype", "float16 or bfloat16", dtype)
 
 
@@ -108,24 +102,23 @@ def auto_mixed_precision(network: _Network, amp_level: str = "O0", dtype: Type =
     """
     call = "auto_mixed_precision"
     _settings.choice(call, "amp_level", amp_level, LEVELS)
+    _check_dtype(call, dtype)
     if amp_level == "auto" and inspect.isroutine(network):
-        _check(call, Cell(), dtype)
 
         @functools.wraps(network)
         def casting(*args: Any, **kwargs: Any) -> Any:
             return _with_autocast(dtype, None, network, *args, **kwargs)
 
         return casting  # type: ignore[return-value]
-    _check(call, network, dtype)
-    assert isinstance(network, Cell)
+    root = check_network(call, network)
     if amp_level == "auto":
-        _surround(network, _with_autocast, dtype)
-        for cell in _outermost(network, lambda cell: cell._float_type is not None):
+        _surround(root, _with_autocast, dtype)
+        for cell in _outermost(root, lambda cell: cell._float_type is not None):
             _surround(cell, _with_autocast, None)
     elif amp_level == "O1":
-        _lower_listed(network, tuple(get_white_list()), dtype)
+        _lower_listed(root, tuple(get_white_list()), dtype)
     elif amp_level != "O0":
-        _lower_all_but(network, tuple(get_black_list()) if amp_level == "O2" else (), dtype)
+        _lower_all_but(root, tuple(get_black_list()) if amp_level == "O2" else (), dtype)
     return network
 
 
@@ -138,7 +131,8 @@ def custom_mixed_precision(
 ) -> Cell:
     """Level "O1" with your own `white_list` of cell and operator classes, or "O2" with a `black_list` of cells."""
     call = "custom_mixed_precision"
-    _check(call, network, dtype)
+    check_network(call, network)
+    _check_dtype(call, dtype)
     if (white_list is None) == (black_list is None):
         raise ValueError(f"{call}: exactly one of 'white_list' and 'black_list' must be given")
     name, listed = ("black_list", black_list) if white_list is None else ("white_list", white_list)

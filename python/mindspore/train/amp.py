@@ -7,13 +7,14 @@ from typing import Any
 
 from mindspore.boost import AutoBoost, BoostTrainOneStepCell, BoostTrainOneStepWithLossScaleCell
 from mindspore.common.dtype import bfloat16, float16, float32
+from mindspore.nn._interception import cast_floats
 from mindspore.nn.cell import Cell
 from mindspore.nn.wrap import TrainOneStepCell, TrainOneStepWithLossScaleCell, WithLossCell
 from mindspore.ops.neural import _settings
 from mindspore.train._casting import (
     LEVELS,
     auto_mixed_precision,
-    cast_floats,
+    check_network,
     custom_mixed_precision,
     get_black_list,
     get_white_list,
@@ -54,8 +55,7 @@ def build_train_network(
     the parts that they cast. `keep_batchnorm_fp32` spares the black list, as "O2" does. `loss_scale_manager` is
     dynamic for "O2" in float16, and otherwise None.
     """
-    if not isinstance(network, Cell):
-        raise TypeError(f"build_train_network: 'network' must be a Cell, got {type(network).__name__}")
+    check_network("build_train_network", network)
     if not callable(optimizer) or not hasattr(optimizer, "parameters"):
         raise TypeError(f"build_train_network: 'optimizer' must be an optimizer, got {type(optimizer).__name__}")
     check_options("build_train_network", level, kwargs)

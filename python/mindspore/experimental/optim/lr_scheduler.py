@@ -285,7 +285,9 @@ class CyclicLR(LRScheduler):
         """The factor on the height."""
         if self._scale_fn is not None:
             return self._scale_fn(x)
-        return math.pow(self.gamma, x) if self.mode == "exp_range" else 0.5 ** (x - 1) if self.mode[-1] == "2" else 1.0
+        if self.mode == "exp_range":
+            return math.pow(self.gamma, x)
+        return math.pow(0.5, x - 1) if self.mode == "triangular2" else 1.0
 
     def get_lr(self) -> list[float]:
         cycle, height = optimizers.triangle(self.last_epoch, self._up, self._down)

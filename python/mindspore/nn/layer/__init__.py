@@ -12,5 +12,4 @@ from mindspore.nn.layer.pooling import *
 from mindspore.nn.layer.rnn import *
 from mindspore.nn.layer.spatial import *
 from mindspore.nn.layer.transformer import *
-from mindspore.nn.layer.triangles import *
 from mindspore.nn.layer.wrappers import *

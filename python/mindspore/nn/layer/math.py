@@ -1,4 +1,4 @@
-"""Cells that only call a function of `mindspore.ops`. MindSpore has deprecated them, and older networks hold them."""
+"""Cells that only call a function of `mindspore.ops`. MindSpore has deprecated most; older networks hold them."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "DiGamma", "IGamma", "LGamma", "MatDet", "MatInverse", "MatrixDiag", "MatrixDiagPart", "MatrixSetDiag", "Norm",
-    "Range", "ReduceLogSumExp", "Roll",
+    "Range", "ReduceLogSumExp", "Roll", "Tril", "Triu",
 ]  # fmt: skip
 
 
@@ -120,3 +120,17 @@ class MatrixSetDiag(Cell):
 
     def construct(self, input_x: Tensor, diagonal: Tensor) -> Tensor:
         return ops.diagonal_scatter(input_x, diagonal, 0, -2, -1)
+
+
+class Tril(Cell):
+    """See `ops.tril`."""
+
+    def construct(self, x: Tensor, k: int = 0) -> Tensor:
+        return ops.tril(x, k)
+
+
+class Triu(Cell):
+    """See `ops.triu`."""
+
+    def construct(self, x: Tensor, k: int = 0) -> Tensor:
+        return ops.triu(x, k)

@@ -11,7 +11,7 @@ from mindspore.ops.neural._settings import Sizes, channels_first, channels_last
 from mindspore.ops.primitives.base import Primitive
 
 if TYPE_CHECKING:
-    from mindspore._native import Sliding, arithmetic
+    from mindspore._native import Sliding
 
 __all__ = [
     "BiasAdd", "Conv2D", "Conv2DTranspose", "Dense", "bias_add", "bidense", "conv1d", "conv2d", "deformable_conv2d",

@@ -30,9 +30,6 @@ class CosineSimilarity(_Map):
     """The cosine or the "dot" product of each pair of a matrix's rows. `reduction` applies to each row of that."""
 
     def __init__(self, similarity: str = "cosine", reduction: str = "none", zero_diagonal: bool = True) -> None:
-        for name, value in ("similarity", similarity), ("reduction", reduction):
-            if not isinstance(value, str):
-                raise TypeError(f"CosineSimilarity: '{name}' must be a str, got {value!r}")
         self.similarity = _settings.choice(self, "similarity", similarity, ("cosine", "dot"))
         self.reduction = _settings.reduction(self, reduction)
         self.zero_diagonal = _settings.flag(self, "zero_diagonal", zero_diagonal)

@@ -36,8 +36,6 @@ class _SurfaceDistance(MeanMetric):
 
     def __init__(self, distance_metric: str, is_two_way: bool) -> None:
         super().__init__()
-        if not isinstance(distance_metric, str):
-            raise TypeError(f"{type(self).__name__}: 'distance_metric' must be a str, got {distance_metric!r}")
         choices = ("euclidean", "chessboard", "taxicab")
         self.distance_metric = _settings.choice(self, "distance_metric", distance_metric, choices)
         self._is_two_way = is_two_way

@@ -47,7 +47,7 @@ def test_names_that_would_clash_are_paths():
     assert names(filled(nn.CellList, [], [dense], ("left", "right"))) == ["left.0.weight", "right.0.weight"]
 
 
-def test_a_file_that_holds_paths_loads(tmp_path):
+def test_a_file_with_the_long_names_of_the_first_version_loads(tmp_path):
     saved = [{"name": f"items.{i}.weight", "data": ms.Tensor([[i + 5.0]])} for i in range(2)]
     ms.save_checkpoint(saved, str(tmp_path / "paths.ckpt"))
     net = filled(nn.CellList, [], [dense, dense])

@@ -74,11 +74,11 @@ class Parameter(Tensor):
         self._name = (name or "").strip() or f"{_UNNAMED}{next(_serial_numbers)}"
 
     def _shorten_name(self, name: str) -> None:
-        """Takes a name that may clash with another. `_lengthen_name` goes back, unless there is a renaming first."""
-        self._longer_names, self._name = {name: self._name}, name
+        """Takes a name that may clash with another. Until a renaming, `_long_name` still gives the present one."""
+        self._long_names, self._name = {name: self._name}, name
 
-    def _lengthen_name(self) -> None:
-        self._name = vars(self).get("_longer_names", {}).get(self._name, self._name)
+    def _long_name(self) -> str:
+        return str(vars(self).get("_long_names", {}).get(self._name, self._name))
 
     def _name_if_unnamed(self, name: str) -> None:
         if self._name.startswith(_UNNAMED):

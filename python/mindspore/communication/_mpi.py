@@ -6,6 +6,7 @@ import atexit
 import itertools
 import os
 import sys
+import time
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import Any
@@ -75,7 +76,7 @@ class Job:
         notes = [self._farewells.isend((rank, self.begun), other) for other in range(size) if other != rank]
         while len(self.departed) < size - 1:
             self.listen()
-            os.sched_yield()
+            time.sleep(0.001)
         self.mpi.Request.waitall(notes)
         self.mpi.Finalize()
 

@@ -319,7 +319,7 @@ class Cell:
         # Containers that were filled after they were assigned leave their own names out of their parameters'.
         if len({parameter.name for parameter in parameters}) < len(parameters):
             for parameter in parameters:
-                parameter._lengthen_name()
+                parameter._name = parameter._long_name()
         return iter(parameters)
 
     def trainable_params(self, recurse: bool = True) -> list[Parameter]:

@@ -238,7 +238,7 @@ def _stored_names(parameters: Sequence[Parameter], stored: Mapping[str, Any]) ->
 
     An optimizer's state is named after its weight, so it has that form behind a prefix.
     """
-    longer = {short: full for weight in parameters for short, full in vars(weight).get("_longer_names", {}).items()}
+    longer = {weight.name: weight._long_name() for weight in parameters if weight._long_name() != weight.name}
     own = {parameter.name for parameter in parameters}
 
     def spelled(name: str) -> str:
@@ -255,8 +255,7 @@ def load_param_into_net(
     """Assigns each of `net`'s parameters the value of its name. On an error, none of them is changed.
 
     Unless `strict_load` is set, floats and integers may differ in width, and the dict's names may have a prefix such
-    as "backbone.". The parameters' attribute paths serve as their names if the dict has more of those.
-    Returns the names of the parameters that were not loaded, and of the values that were not used.
+    as "backbone.". Returns the names of the parameters that were not loaded, and of the values that were not used.
     """
     call = "load_param_into_net"
     if not isinstance(net, Cell):
@@ -269,8 +268,7 @@ def load_param_into_net(
     if remove_redundancy:
         raise NotImplementedError(f"{call}: 'remove_redundancy' is not supported")
     parameters = list(net.get_parameters())
-    spellings = _stored_names(parameters, parameter_dict), [path for path, _ in net.parameters_and_names()]
-    names = max(spellings, key=lambda names: sum(name in parameter_dict for name in names))
+    names = _stored_names(parameters, parameter_dict)
     keys, values = list(parameter_dict), list(parameter_dict.values())
     missing, unused = checkpoint.load_param_into_net(names, parameters, keys, values, strict_load)
     if missing:

@@ -1,5 +1,7 @@
 //! Tuples, numbers, branches and side effects.
 
+use std::io::{self, Write};
+
 use rustspore_core::{DType, Error, ErrorKind, Result, Scalar, Tensor, fail, ops};
 
 use super::Call;
@@ -82,15 +84,17 @@ fn raised(call: &Call) -> Result<Value> {
     Err(Error::new(kind, format!("the model raised {class}: {}", call.given(1).map(Value::shown).unwrap_or_default())))
 }
 
-fn print(call: &Call) -> Value {
+fn print(call: &Call) -> Result<Value> {
     for value in call.inputs {
-        match value {
-            Value::Tensor(tensor) => println!("{tensor}"),
-            Value::State => {}
-            other => println!("{}", other.shown()),
-        }
+        let text = match value {
+            Value::Tensor(tensor) => tensor.to_string(),
+            Value::State => continue,
+            other => other.shown(),
+        };
+        // `println!` would panic once the reader of a pipe has gone.
+        writeln!(io::stdout(), "{text}").map_err(|error| Error::caused_by(ErrorKind::Io, error.to_string(), error))?;
     }
-    Value::None
+    Ok(Value::None)
 }
 
 fn written(call: &Call, value: Tensor) -> Result<Tensor> {

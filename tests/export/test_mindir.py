@@ -166,3 +166,10 @@ def test_a_damaged_model_gives_an_error_or_a_result(name):
 def test_a_damaged_checkpoint_gives_an_error_or_a_result(format):
     ms.save_checkpoint({"w": normal(2, 3), "on": True, "note": "text", "none": normal(0, 2)}, "whole", format=format)
     assert survives(f"damaged.{format}", Path(f"whole.{format}").read_bytes(), ms.load_checkpoint, 1000)
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float64])
+def test_padded_max_pooling_keeps_its_dtype(dtype):
+    x = Tensor(-np.arange(1, 5, dtype=dtype).reshape(1, 1, 2, 2))
+    pooled = reloaded(nn.MaxPool2d(2, 2, "pad", 1), x)(x)
+    assert (pooled.dtype, pooled.tolist()) == (x.dtype, x.tolist())

@@ -157,7 +157,9 @@ impl Builder<'_> {
                     result,
                 )]);
             }
-            Op::MaxPool { window } => return Ok(vec![self.max_pool(&wires[0], window, result)?]),
+            Op::MaxPool { window } => {
+                return Ok(vec![self.max_pool(&wires[0], program.types[node.inputs[0]].dtype, window, result)?]);
+            }
             Op::Softmax { axis, log: false } => ("Softmax", all(inputs![ints(&[*axis as i64])])),
             Op::Softmax { axis, log: true } => ("LogSoftmax", all(inputs![number(axis)])),
             Op::LayerNorm { epsilon } => {
@@ -233,7 +235,7 @@ impl Builder<'_> {
         ("MatMulExt", factors.iter().zip(transposed).map(upright).collect())
     }
 
-    fn max_pool(&mut self, x: &Wire, window: &Window, result: Attribute) -> Result<Wire> {
+    fn max_pool(&mut self, x: &Wire, dtype: DType, window: &Window, result: Attribute) -> Result<Wire> {
         if window.dilation != [1, 1] {
             return Err(unsupported("MaxPool with dilation", "MindIR"));
         }
@@ -246,7 +248,7 @@ impl Builder<'_> {
                     dims[axis] = grown(dims[axis], Some((before + after) as i64));
                 }
             });
-            let (lowest, widths) = (self.tensor(&Tensor::scalar(f64::NEG_INFINITY, DType::F32))?, [columns, rows]);
+            let (lowest, widths) = (self.tensor(&Tensor::scalar(f64::NEG_INFINITY, dtype))?, [columns, rows]);
             let settings = vec![("mode", text("constant")), ("paddings_contiguous", flag(true))];
             x = self.with("PadV3", settings, inputs![&x, ints(&signed(widths.as_flattened())), &lowest], kind);
         }

@@ -76,22 +76,9 @@ macro_rules! require {
 }
 pub(crate) use require;
 
-/// Whether the file system refuses a write at once when it is full. Network ones may tell only at a sync.
-#[cfg(target_os = "linux")]
-fn reports_at_once(folder: &Path) -> bool {
-    // The magic numbers of ext4, XFS, Btrfs, tmpfs and overlayfs.
-    const LOCAL: [u32; 5] = [0xEF53, 0x5846_5342, 0x9123_683E, 0x0102_1994, 0x794C_7630];
-    rustix::fs::statfs(folder).is_ok_and(|system| LOCAL.contains(&(system.f_type as u32)))
-}
-
-#[cfg(not(target_os = "linux"))]
-fn reports_at_once(_folder: &Path) -> bool {
-    false
-}
-
 /// Has `write` make a file beside `path`, and renames that to `path` once it is complete. If the process is killed
-/// or the disk is full, `path` holds either all of the old file or all of the new one. An old file is given up only
-/// when the new one is on disk, so a power cut cannot lose both.
+/// or the disk is full, `path` holds either all of the old file or all of the new one. The file is on disk before it
+/// takes its name and before this returns, so a power cut never tears it, and the caller may delete older ones.
 ///
 /// A new file has the permissions that the umask gives; a replaced one keeps its own.
 pub(crate) fn replace(path: &Path, write: impl FnOnce(&Path) -> Result<(), Fault>) -> Result<()> {
@@ -112,11 +99,12 @@ pub(crate) fn replace(path: &Path, write: impl FnOnce(&Path) -> Result<(), Fault
         // Read before `write`, which may put another file in the draft's place.
         let permissions = old.clone().map_or_else(|| fs::metadata(&draft), Ok)?.permissions();
         write(&draft)?;
-        if old.is_some() || !reports_at_once(folder) {
-            File::options().write(true).open(&draft)?.sync_all()?;
-        }
+        File::options().write(true).open(&draft)?.sync_all()?;
         fs::set_permissions(&draft, permissions)?;
-        Ok(draft.persist(&target).map_err(|failure| failure.error)?)
+        draft.persist(&target).map_err(|failure| failure.error)?;
+        // The name is part of the folder. Not every system can open or sync one, and the file is whole either way.
+        _ = File::open(folder).and_then(|folder| folder.sync_all());
+        Ok(())
     };
     attempt().map_err(|fault: Fault| fault.in_file("write", path))
 }

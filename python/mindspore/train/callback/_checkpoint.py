@@ -95,11 +95,7 @@ def _unused_prefix(directory: str, prefix: str) -> str:
     return f"{prefix}_{max(numbers) + 1}" if numbers else prefix
 
 
-def _remove(paths: list[str], newest: str) -> None:
-    """Older files go only once the newest is on disk, so that a power cut cannot lose them all."""
-    if paths:
-        with open(newest, "rb+" if os.name == "nt" else "rb") as file:
-            os.fsync(file.fileno())
+def _remove(paths: list[str]) -> None:
     for path in paths:
         with contextlib.suppress(FileNotFoundError):
             os.remove(path)
@@ -209,6 +205,6 @@ class ModelCheckpoint(Callback):
         for old in surplus:
             del self._written[old]
         if self._config.async_save:
-            _background.start(lambda: _remove(surplus, path))
+            _background.start(lambda: _remove(surplus))
         else:
-            _remove(surplus, path)
+            _remove(surplus)

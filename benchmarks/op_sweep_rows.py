@@ -56,6 +56,8 @@ CONSTANTS = {
     "mask": "normal(R, K) > 0",
     "other_mask": "normal(R, K) > 0",
     "signs": "np.sign(normal(R, K))",
+    # Never near a tie when rounded to hundredths: PyTorch scales in f32 and we in f64, and ties would part ways.
+    "sevenths": "integers(-2000, 2000, R, K) / 700",
     "targets": "uniform(0.05, 0.95, R, K)",
     "rows": "integers(0, R, R)",
     "order": "normal(R).argsort()",
@@ -121,7 +123,14 @@ add(
     *each("logical_and logical_or logical_xor", "m.{}(mask, other_mask)"),
     *each("add mul floor_divide remainder bitwise_and bitwise_or bitwise_xor gcd lcm", "ops.{}(i, j)"),
     *each("bitwise_left_shift bitwise_right_shift", "ops.{}(i, j)"),
-    *("m.logical_not(mask)", "m.round(x, decimals=2)", "m.allclose(x, y)", "m.equal(x, x)", "x.int()", "i.float()"),
+    *(
+        "m.logical_not(mask)",
+        "m.round(sevenths, decimals=2)",
+        "m.allclose(x, y)",
+        "m.equal(x, x)",
+        "x.int()",
+        "i.float()",
+    ),
     *("m.polar(big, x)", "m.abs(z)", "ops.angle(z)", "m.mul(z, z)"),
     has_gradient=False,
 )

@@ -142,7 +142,11 @@ impl Primitive for Multinomial {
         let (weights, needed) = (weights.contiguous()?, if self.replacement { 1 } else { self.count });
         let rejected = |message: String| Err(Error::new(ErrorKind::Value, message).in_call("multinomial"));
         for row in weights.as_slice::<f64>().chunks(weights.shape()[1]) {
-            if let Some(weight) = row.iter().find(|weight| !(0.0..f64::INFINITY).contains(*weight)) {
+            // Counting vectorises, where a search would not.
+            let is_invalid = |&&weight: &&f64| !((weight >= 0.0) & (weight < f64::INFINITY));
+            if row.iter().filter(is_invalid).count() > 0
+                && let Some(weight) = row.iter().find(is_invalid)
+            {
                 return rejected(format!("'input' must be finite and not negative, got {weight}"));
             }
             let positive = row.iter().filter(|&&weight| weight > 0.0).count();

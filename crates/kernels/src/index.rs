@@ -236,3 +236,17 @@ pub fn true_positions(mask: Array) -> Result<Array> {
     }
     Ok(out.narrow(0, 0, count))
 }
+
+/// How often each of `0..len` occurs among `I64` values, as `I64`. Other values are left out.
+pub fn tally(values: Array, len: usize) -> Result<Array> {
+    let (values, out) = (values.contiguous()?, Array::zeros(DType::I64, &[len])?);
+    let counts = Shared::<i64>::of(&out);
+    // SAFETY: `out` is new, and has `len` counts.
+    let counts = unsafe { counts.slice_mut(0, len) };
+    for &value in values.as_slice::<i64>() {
+        if let Some(count) = counts.get_mut(value as usize) {
+            *count += 1;
+        }
+    }
+    Ok(out)
+}

@@ -9,6 +9,7 @@
 mod array;
 pub mod attention;
 pub mod batch_norm;
+pub mod bilinear;
 pub mod conv;
 pub mod copy;
 mod dtype;

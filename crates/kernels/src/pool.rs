@@ -1,5 +1,9 @@
 //! Max pooling of `f32` images. The gradient finds each window's winner again, so no indices are stored.
 
+mod boxes;
+
+pub use boxes::boxes;
+
 use std::ops::Range;
 
 use crate::simd::{Simd, Vector, dispatch, for_places};

@@ -296,11 +296,11 @@ pub fn multinomial(stream: Stream, weights: &Array, count: usize, replacement: b
 
 fn choose_freely(weights: &[f64], shares: &[f64], chosen: &mut [i64]) {
     // Relative to the greatest weight, the total can neither overflow nor be subnormal.
-    let (greatest, mut total) = (weights.iter().copied().fold(0.0, f64::max), 0.0);
-    let mut ends = Vec::with_capacity(weights.len());
-    for weight in weights {
-        total += weight / greatest;
-        ends.push(total);
+    let (greatest, mut total) = (crate::reduce::fold_row(weights, |a, b| if a > b { a } else { b }), 0.0);
+    let mut ends: Vec<f64> = weights.iter().map(|weight| weight / greatest).collect();
+    for end in &mut ends {
+        total += *end;
+        *end = total;
     }
     for (choice, share) in chosen.iter_mut().zip(shares) {
         *choice = ends.partition_point(|&end| end <= share * total) as i64;

@@ -88,6 +88,7 @@ fn pass(reduction: Reduction, x: &Array, sizes: (usize, usize, usize)) -> Result
     }
     match x.dtype() {
         DType::F32 => any!(f32, true),
+        DType::I64 => any!(i64, true),
         DType::C64 => arithmetic!(Complex32, false),
         DType::C128 => arithmetic!(Complex64, false),
         other => with_ordered!(other, T => any!(T, false)),

@@ -3,9 +3,11 @@
 //! Each element becomes an unsigned key in the same order. A sort packs 32 bits of the key above the element's
 //! position, so that one sort of plain words serves every dtype and is stable by construction.
 
+mod middle;
 mod search;
 mod words;
 
+pub use middle::middle;
 pub use search::search;
 
 use std::ops::{BitXor, Not};

@@ -80,18 +80,21 @@ pub fn submodule<'py>(parent: &Bound<'py, PyModule>, name: &str, stub: String) -
 /// Each entry is `name(argument: Type, ...) => expression;`. The types implement `FromPython`; the expression
 /// is a `Result` of a `ToPython` type. Errors name the function and the argument as they are spelt here; an
 /// entry that starts with `@inner` leaves errors the names they have. In `name as "public"(...)`, errors show the
-/// public name, for a binding that users know by another.
+/// public name, for a binding that users know by another. An entry marked `#[replayed]` runs through
+/// [`rustspore_core::capture::replayed`], whose terms it must meet.
 macro_rules! bind {
-    (mod $module:ident; $($(@$inner:ident)? $name:ident $(as $public:literal)? ($($argument:ident: $type:ty),*) => $body:expr;)*) => {
+    (mod $module:ident; $($(#[$wrapper:ident])? $(@$inner:ident)? $name:ident $(as $public:literal)? ($($argument:ident: $type:ty),*) => $body:expr;)*) => {
         // A module of their own keeps the generated functions from hiding the names that the bodies use.
         mod bodies {
             use super::*;
             pub(super) struct Bodies;
             impl Bodies {$(
                 #[inline]
-                pub(super) fn $name(($($argument,)*): ($($type,)*)) -> $crate::errors::Outcome<impl $crate::convert::ToPython + use<>> {
+                pub(super) fn $name(arguments: ($($type,)*)) -> $crate::errors::Outcome<impl $crate::convert::ToPython + use<>> {
                     #[allow(clippy::needless_question_mark, clippy::unit_arg)]
-                    Ok($body?)
+                    let body = |($($argument,)*): ($($type,)*)| -> $crate::errors::Outcome<_> { Ok($body?) };
+                    $(let body = |arguments| rustspore_core::capture::$wrapper(body, arguments);)?
+                    body(arguments)
                 }
             )*}
         }

@@ -3,6 +3,7 @@
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyComplex, PyFloat, PyInt, PyList, PyString, PyTuple};
+use rustspore_core::capture::{Argument, Call};
 use rustspore_core::{Complex64, Error, ErrorKind, Operand, Scalar, Tensor};
 
 use crate::errors::{Failure, Outcome};
@@ -188,6 +189,12 @@ impl<T> std::ops::Deref for Ints<T> {
 
     fn deref(&self) -> &[T] {
         &self.0
+    }
+}
+
+impl<T: Argument> Argument for Ints<T> {
+    fn describe<'a>(&'a mut self, call: &mut Call<'a>) {
+        self.0.describe(call);
     }
 }
 

@@ -3,11 +3,35 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use super::plan::Cache;
+use super::plan::{Cache, Step};
 use super::{Pending, Slot, slot_among};
 use crate::primitive::{Inputs, evaluate};
 use crate::tensor::Undo;
 use crate::{Array, Error, ErrorKind, Result, distributed, profile};
+
+impl Step {
+    /// Its inputs among the `arrays` of all slots, less any that failed to compute.
+    #[inline]
+    pub(super) fn take_inputs(&self, arrays: &mut [Option<Array>]) -> Inputs {
+        let mut inputs = Inputs::new();
+        for &(slot, is_last_use) in &self.inputs {
+            if let Some(input) = if is_last_use { arrays[slot].take() } else { arrays[slot].clone() } {
+                inputs.push(input);
+            }
+        }
+        inputs
+    }
+
+    /// Puts its outputs among the `arrays`.
+    #[inline]
+    pub(super) fn run(&self, inputs: Inputs, arrays: &mut [Option<Array>]) -> Result<()> {
+        let outputs = evaluate(&*self.primitive, inputs, &self.metas).map_err(Error::deferred)?;
+        for (array, &(slot, is_used)) in outputs.into_iter().zip(&self.outputs) {
+            arrays[slot] = is_used.then_some(array);
+        }
+        Ok(())
+    }
+}
 
 /// Computes the pending values that are still referred to.
 ///
@@ -42,9 +66,8 @@ pub(super) fn run(pending: Pending, plans: &mut Cache) -> Result<()> {
 
     let mut failure: Option<Error> = None;
     for (at, step) in plan.steps.iter().enumerate() {
-        let mut inputs = Inputs::new();
+        let inputs = step.take_inputs(&mut arrays);
         for &(slot, is_last_use) in &step.inputs {
-            inputs.extend(if is_last_use { arrays[slot].take() } else { arrays[slot].clone() });
             if is_last_use && at >= plan.checked && failure.is_none() {
                 undo_of.get(slot).and_then(|&index| writes.get_mut(index)).map(Option::take);
             }
@@ -52,13 +75,8 @@ pub(super) fn run(pending: Pending, plans: &mut Cache) -> Result<()> {
         if inputs.len() < step.inputs.len() {
             continue;
         }
-        match distributed::progress().and_then(|()| evaluate(&*step.primitive, inputs, &step.metas)) {
-            Ok(outputs) => {
-                for (array, &(slot, is_used)) in outputs.into_iter().zip(&step.outputs) {
-                    arrays[slot] = is_used.then_some(array);
-                }
-            }
-            Err(error) => _ = failure.get_or_insert(error.deferred()),
+        if let Err(error) = distributed::progress().and_then(|()| step.run(inputs, &mut arrays)) {
+            failure.get_or_insert(error.deferred());
         }
     }
 

@@ -3,8 +3,10 @@
 mod execute;
 mod fusion;
 mod graph;
+mod idioms;
 pub(crate) mod journal;
 mod plan;
+mod replay;
 
 use std::cell::Cell;
 use std::hash::{Hash, Hasher};
@@ -14,6 +16,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use rustc_hash::FxHasher;
 
 pub(crate) use graph::{Graph, Node, Slot};
+pub use replay::{Argument, Call, Results, replayed};
 
 use crate::autodiff::Var;
 use crate::primitive::{Metas, Primitive, Values};
@@ -26,6 +29,8 @@ const MAX_NODES: usize = 8192;
 const MAX_INPUT_BYTES: usize = 1 << 30;
 /// A graph is flushed wherever it stands at this many times the bounds.
 const HARD_BOUND: usize = 4;
+/// A new graph has room for the nodes of most composite ops.
+const FIRST_ROOM: usize = 12;
 
 static ENABLED: AtomicBool = AtomicBool::new(true);
 static NEXT_GRAPH: AtomicU64 = AtomicU64::new(1);
@@ -169,6 +174,8 @@ pub(crate) fn record(primitive: Arc<dyn Primitive>, inputs: &[Value], metas: Met
         let mut recording = recorder.lock();
         let pending = &mut recording.pending;
         if pending.nodes.is_empty() {
+            pending.nodes.reserve(FIRST_ROOM);
+            pending.cells.reserve(2 * FIRST_ROOM);
             recorder.graph.store(NEXT_GRAPH.fetch_add(1, Relaxed), Relaxed);
         }
         let mut node = Node { primitive, inputs: Default::default(), outputs: Default::default() };

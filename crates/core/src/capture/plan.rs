@@ -6,7 +6,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::{Graph, Node, Slot, fusion};
+use super::{Graph, Node, Slot, fusion, idioms};
 use crate::primitive::{Metas, Primitive};
 use crate::value::{Cell, Meta};
 
@@ -50,7 +50,7 @@ fn running_order(graph: &Graph) -> Vec<usize> {
 }
 
 impl Plan {
-    fn new(recorded: &[Node], metas: Vec<Meta>, wanted: &[Slot]) -> Plan {
+    pub(super) fn new(recorded: &[Node], metas: Vec<Meta>, wanted: &[Slot]) -> Plan {
         let slots = metas.len();
         let mut graph = Graph::new(recorded, metas, wanted);
         for at in 0..graph.end() {
@@ -59,6 +59,7 @@ impl Plan {
             }
         }
         graph.remove_unused();
+        idioms::shorten(&mut graph);
         fusion::fuse(&mut graph);
 
         let mut needed_later: Vec<bool> = (0..slots).map(|slot| graph.is_result(slot)).collect();

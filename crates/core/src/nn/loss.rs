@@ -8,7 +8,7 @@ use crate::random::check_probability;
 use crate::{DType, Result, Shape, Tensor, check, ensure};
 
 /// How the losses of a batch are combined.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Reduction {
     None,
     #[default]

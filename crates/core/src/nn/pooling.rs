@@ -6,6 +6,7 @@ use super::activation::widened;
 use super::layer::{first_spatial, per_channel};
 use crate::check::Tuple;
 use crate::ops::gather::{CheckIndices, Selection};
+use crate::ops::pooling::Boxes;
 use crate::ops::{self, Divisor, Sliding, composite, select};
 use crate::{Array, Result, Shape, Tensor, check, ensure};
 
@@ -118,11 +119,18 @@ impl Cover {
     fn windows(self) -> Result<Vec<Range<usize>>> {
         const LIMIT: usize = 1 << 24;
         ensure!(self.count <= LIMIT, Value, "'output_size' must be at most {LIMIT}, got {}", self.count);
-        let window = |index: usize| {
-            let [start, end] = [index, index + 1].map(|index| index as u128 * self.len as u128);
-            (start / self.count as u128) as usize..end.div_ceil(self.count as u128) as usize
-        };
-        Ok((0..self.count).map(window).collect())
+        Ok((0..self.count).map(|index| self.window(index)).collect())
+    }
+
+    fn window(self, index: usize) -> Range<usize> {
+        let [start, end] = [index, index + 1].map(|index| index as u128 * self.len as u128);
+        (start / self.count as u128) as usize..end.div_ceil(self.count as u128) as usize
+    }
+
+    /// The boxes that give the last axes of `x` the sizes `counts`.
+    fn boxes(x: &Tensor, counts: &[usize]) -> Option<Boxes> {
+        let lens = &x.shape()[x.rank() - counts.len()..];
+        Boxes::over(x, counts, |axis, index| Cover { len: lens[axis], count: counts[axis] }.window(index))
     }
 
     /// [`windows_of`], as a view if they are all alike.
@@ -148,6 +156,9 @@ pub fn adaptive_avg_pool(input: &Tensor, sizes: &[Option<usize>]) -> Result<Tens
         if wanted[first..].iter().all(|&size| size == 1) {
             return x.mean(&Vec::from_iter(first as isize..x.rank() as isize), true);
         }
+        if let Some(boxes) = Cover::boxes(x, &wanted[first..]) {
+            return boxes.means(x);
+        }
         if sizes.len() == 2 && (first..x.rank()).all(|axis| given[axis].is_multiple_of(wanted[axis])) {
             let kernel = [first, first + 1].map(|axis| given[axis] / wanted[axis]);
             return avg_pool(x, 2, kernel, &Sliding { stride: kernel, ..Sliding::default() }, Divisor::Image);
@@ -165,6 +176,11 @@ pub fn adaptive_max_pool(
 ) -> Result<(Tensor, Option<Tensor>)> {
     composite("adaptive_max_pool", || {
         let ((wanted, first), given) = (adapted(input, sizes)?, input.shape());
+        if !with_indices
+            && let Some(maxima) = Cover::boxes(input, &wanted[first..]).and_then(|boxes| boxes.maxima(input))
+        {
+            return Ok((maxima?, None));
+        }
         let places = || Tensor::iota(given[first..].iter().product())?.reshaped(&given[first..])?.expanded(given);
         let (mut values, mut places) = (input.clone(), with_indices.then(places).transpose()?);
         // From the last axis back, so that ties go to the first element in row-major order.

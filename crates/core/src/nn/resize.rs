@@ -7,7 +7,7 @@ use crate::ops::composite;
 use crate::{Array, Result, Tensor, check, ensure, fail};
 
 /// How a value between elements is found.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Interpolation {
     Nearest,
     Linear,
@@ -18,7 +18,7 @@ pub enum Interpolation {
 }
 
 /// Which points of the input and the output coincide.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Alignment {
     /// The first elements, and the last.
     Corners,

@@ -1,14 +1,17 @@
 //! Windows over volumes (batch, channels, depth, height, width), on the two-dimensional kernels.
 
+use rustspore_kernels::window::{Slide, Window};
+
 use super::activation::widened;
 use super::layer::{bias_add, first_spatial};
 use super::patches::Extent;
 use crate::check::Tuple;
+use crate::ops::pooling::{Boxes, counted, window_over};
 use crate::ops::{self, Divisor, Sliding, composite};
 use crate::{Result, Tensor, check, ensure};
 
 /// How a window moves through a volume.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sliding3d {
     /// Along the depth, as the height of an image. Along its width, the settings must be the default ones.
     pub depth: Sliding,
@@ -68,7 +71,7 @@ pub fn conv_transpose3d(
         check::has_dtype("input", input, weight.dtype())?;
         let ([deep, _], wide) =
             (sliding.depth.undone([depth, 1], [taps, 1], Extent::Extra([extra[0], 0]))?, input.dtype().computed_as());
-        let deep = rustspore_kernels::window::Slide { output: depth, ..deep };
+        let deep = Slide { output: depth, ..deep };
         let planes = input.cast(wide)?.swapaxes(1, 2)?.reshaped(&[batch * depth, channels, height, width])?;
         let weight = weight.cast(wide)?.reshaped(&[inputs, each * taps, rows, columns])?;
         let spread =
@@ -103,9 +106,25 @@ impl<'a> Stages<'a> {
     }
 }
 
+/// The windows of both [`Stages`].
+fn staged_windows(input: &Tensor, [taps, rows, columns]: [usize; 3], sliding: &Sliding3d) -> Result<[Window; 2]> {
+    let (leading, size) = input.shape().split_at(first_spatial(input, 3)?);
+    let volumes = leading.iter().product();
+    let plane = window_over(&[volumes, size[0], size[1], size[2]], [rows, columns], &sliding.plane)?;
+    Ok([plane, window_over(&[1, volumes, size[0], plane[0].output * plane[1].output], [taps, 1], &sliding.depth)?])
+}
+
+fn slides([[down, across], [deep, _]]: [Window; 2]) -> [Slide; 3] {
+    [deep, down, across]
+}
+
 /// Like [`ops::max_pool2d`]. The batch axis is optional.
 pub fn max_pool3d(input: &Tensor, [taps, rows, columns]: [usize; 3], sliding: &Sliding3d) -> Result<Tensor> {
     composite("max_pool3d", || {
+        let windows = staged_windows(input, [taps, rows, columns], sliding)?;
+        if let Some(maxima) = Boxes::sliding(input, &slides(windows)).and_then(|boxes| boxes.maxima(input)) {
+            return maxima;
+        }
         let (stages, planes) = Stages::of(input)?;
         let planes = ops::max_pool2d(&planes, [rows, columns], &sliding.plane)?;
         stages.restore(&ops::max_pool2d(&stages.rows(&planes)?, [taps, 1], &sliding.depth)?, &planes)
@@ -136,6 +155,11 @@ pub fn avg_pool3d(
     divisor: Divisor,
 ) -> Result<Tensor> {
     widened("avg_pool3d", input, |x| {
+        let [plane, depth] = staged_windows(x, [taps, rows, columns], sliding)?;
+        if let Some(boxes) = Boxes::sliding(x, &slides([plane, depth])).filter(|_| divisor != Divisor::Fixed(0)) {
+            let counted = [counted(plane, &sliding.plane, divisor), counted(depth, &sliding.depth, divisor)];
+            return boxes.averages(x, &slides(counted), divisor);
+        }
         let (stages, planes) = Stages::of(x)?;
         let planes = ops::avg_pool2d(&planes, [rows, columns], &sliding.plane, divisor)?;
         let rest = if matches!(divisor, Divisor::Fixed(_)) { Divisor::Fixed(1) } else { divisor };

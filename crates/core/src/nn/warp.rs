@@ -1,14 +1,19 @@
 //! Reading images and volumes at coordinates that are held in tensors.
 
+mod bilinear;
+
+use bilinear::Bilinear;
+
 use super::activation::widened;
 use super::resize::{Interpolation, cubic_weights};
 use crate::check::Tuple;
 use crate::ops::gather::CheckIndices;
 use crate::ops::{self, Sliding, composite, select, stack, sub};
-use crate::{Array, DType, Result, Tensor, check, ensure, fail};
+use crate::primitive::{Exact, apply};
+use crate::{Array, DType, Result, Tensor, check, ensure, export, fail};
 
 /// What lies beyond the edge of an image.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Border {
     Zeros,
     Repeat,
@@ -30,6 +35,12 @@ type Taps = Vec<(Tensor, Tensor)>;
 impl Line {
     fn start_and_span(self) -> (f64, f64) {
         if self.corners { (0.0, self.len as f64 - 1.0) } else { (-0.5, self.len as f64) }
+    }
+
+    /// The factor and the addend that turn a coordinate between -1 and 1 into a position.
+    fn placing(self) -> [f64; 2] {
+        let (start, span) = self.start_and_span();
+        [span / 2.0, start + span / 2.0]
     }
 
     fn bounded(self, at: &Tensor) -> Result<Tensor> {
@@ -91,6 +102,13 @@ fn sampled(images: &Tensor, samples: &Tensor, taps: &[Taps]) -> Result<Tensor> {
     points[1..].iter().try_fold(term(&points[0])?, |sum, point| sum.add(term(point)?))
 }
 
+/// [`sampled`] for `x` (batch, channels, ...), where each sample reads its own image with the `taps` of each axis.
+fn resampled(x: &Tensor, taps: impl Fn(usize) -> Result<Taps>) -> Result<Tensor> {
+    let samples = super::layer::per_channel(&Tensor::iota(x.shape()[0])?, x.rank())?;
+    let taps = (2..x.rank()).map(taps).collect::<Result<Vec<_>>>()?;
+    sampled(&x.movedim(&[1], &[-1])?, &samples, &taps)?.movedim(&[-1], &[1])
+}
+
 /// Reads `input` (batch, channels, [depth,] height, width) at `grid` (batch, ..., coordinates). The coordinates are
 /// x, y and z, and run from -1 to 1: between the outer elements if `corners`, and otherwise between the edges.
 pub fn grid_sample(
@@ -119,14 +137,20 @@ pub fn grid_sample(
             Tuple(grid.shape())
         );
         let grid = grid.cast(x.dtype())?;
-        let taps = |axis: usize| {
-            let line = Line { len: shape[axis], border, corners };
-            let (start, span) = line.start_and_span();
-            line.taps(&grid.at(rank - 1, rank - 1 - axis)?.mul_add(span / 2.0, start + span / 2.0)?, interpolation)
+        let line = |axis: usize| Line { len: shape[axis], border, corners };
+        let positions = |axis: usize| {
+            let [factor, addend] = line(axis).placing();
+            grid.at(rank - 1, rank - 1 - axis)?.mul_add(factor, addend)
         };
-        let samples = super::layer::per_channel(&Tensor::iota(shape[0])?, rank)?;
-        sampled(&x.movedim(&[1], &[-1])?, &samples, &(2..rank).map(taps).collect::<Result<Vec<_>>>()?)?
-            .movedim(&[-1], &[1])
+        let has_kernel = (rank, interpolation, x.dtype()) == (4, Interpolation::Linear, DType::F32);
+        if !has_kernel || x.size() == 0 || grid.size() == 0 || export::is_tracing() {
+            return resampled(x, |axis| line(axis).taps(&positions(axis)?, interpolation));
+        }
+        if border == Border::Zeros {
+            return apply(&Bilinear([3, 2].map(|axis| line(axis).placing().map(Exact::new))), &[x, &grid]);
+        }
+        let bounded = |axis: usize| line(axis).bounded(&positions(axis)?);
+        apply(&Bilinear([[1.0, 0.0].map(Exact::new); 2]), &[x, &stack(&[bounded(3)?, bounded(2)?], -1)?])
     })
 }
 

@@ -2,12 +2,13 @@
 
 mod sequences;
 
+use rustspore_kernels::copy;
 use rustspore_kernels::elementwise::Op;
 
 use super::elementwise::map;
 use super::gather::Selection;
 use super::{composite, named};
-use crate::{Array, DType, Layout, Operand, Result, Scalar, Tensor, check, ensure};
+use crate::{Array, DType, Layout, Operand, Result, Scalar, Tensor, check, ensure, export};
 
 impl Tensor {
     /// A tensor of `shape` with `value`, a number or a tensor that broadcasts, in every element.
@@ -61,9 +62,17 @@ impl Tensor {
     /// Ones on the diagonal and zeros elsewhere.
     pub fn eye(rows: usize, columns: usize, dtype: DType) -> Result<Tensor> {
         composite("eye", || {
-            let (zeros, len) = (Tensor::zeros(&[rows, columns], dtype)?, rows.min(columns));
+            check::shape(&[rows, columns])?;
+            let (len, one) = (rows.min(columns), Array::scalar(dtype, Scalar::Int(1)));
             let diagonal = Layout { strides: [columns as isize + 1][..].into(), ..Layout::contiguous(&[len]) };
-            if len == 0 { Ok(zeros) } else { zeros.with_window(&diagonal, &Tensor::scalar(1, dtype).expanded(&[len])?) }
+            let ones = one.view(one.layout().broadcast(&[len]));
+            if export::is_tracing() {
+                // As steps, it takes no room in the program.
+                let zeros = Tensor::zeros(&[rows, columns], dtype)?;
+                let ones = Tensor::scalar(1, dtype).expanded(&[len])?;
+                return if len == 0 { Ok(zeros) } else { zeros.with_window(&diagonal, &ones) };
+            }
+            Tensor::from_array(copy::set_window(Array::zeros(dtype, &[rows, columns])?, &diagonal, &ones)?)
         })
     }
 

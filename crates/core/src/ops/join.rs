@@ -92,28 +92,42 @@ impl Tensor {
         let Some(first) = self.rank().checked_sub(widths.len()) else {
             fail!(Value, "cannot pad {} axes of shape {}", widths.len(), Tuple(self.shape()));
         };
-        (first..).zip(widths).filter(|(_, widths)| widths != &&[0, 0]).try_fold(
-            self.copy()?,
-            |x, (axis, &[before, after])| {
-                let size = x.shape()[axis] as isize;
-                let len = usize::try_from(size.saturating_add(before).saturating_add(after));
-                let Some(len) =
-                    len.ok().filter(|_| size > 0 && before.max(after) <= widest(size) && before.min(after) >= -size)
-                else {
-                    fail!(Value, "widths {before} and {after} do not fit axis {axis} of shape {}", Tuple(self.shape()));
-                };
-                check::shape(&[len])?;
-                let run = |start: isize, len: usize| {
-                    let positions = Array::from_fn(&[len], |i| source(i as i64 + start as i64, size as i64))?;
-                    x.taken(axis, &Tensor::from_array(positions)?)
-                };
-                if before.min(after) < 0 {
-                    return run(-before, len);
-                }
-                // Copying the middle in runs is several times faster than gathering it.
-                concat(&[run(-before, before as usize)?, x.clone(), run(size, after as usize)?], axis as isize)
-            },
-        )
+        let mut shape = Shape::from_slice(self.shape());
+        let padded = || (first..).zip(widths).filter(|(_, widths)| widths != &&[0, 0]);
+        for (axis, &[before, after]) in padded() {
+            let size = shape[axis] as isize;
+            let len = usize::try_from(size.saturating_add(before).saturating_add(after));
+            let Some(len) =
+                len.ok().filter(|_| size > 0 && before.max(after) <= widest(size) && before.min(after) >= -size)
+            else {
+                fail!(Value, "widths {before} and {after} do not fit axis {axis} of shape {}", Tuple(self.shape()));
+            };
+            shape[axis] = len;
+        }
+        check::shape(&shape)?;
+        let sources = |axis: usize, start: isize, len: usize| {
+            Tensor::from_array(Array::from_fn(&[len], |i| source(i as i64 + start as i64, self.shape()[axis] as i64))?)
+        };
+        /// With so many planes, one table of positions for them all costs less than a pass for each axis.
+        const MANY: usize = 8;
+        let planar: Vec<_> = padded().map(|(axis, widths)| (axis, -widths[0])).collect();
+        if let [(down, top), (across, left)] = planar[..]
+            && down + 2 == self.rank()
+            && shape[..down].iter().product::<usize>() >= MANY
+            && !crate::export::is_tracing()
+        {
+            let rows = sources(down, top, shape[down])?.mul(self.shape()[across])?.unsqueeze(1)?;
+            return self.flatten(-2, -1)?.taken(down, &rows.add(sources(across, left, shape[across])?)?);
+        }
+        padded().try_fold(self.copy()?, |x, (axis, &[before, after])| {
+            let run = |start: isize, len: usize| x.taken(axis, &sources(axis, start, len)?);
+            if before.min(after) < 0 {
+                return run(-before, shape[axis]);
+            }
+            // Copying the middle in runs is several times faster than gathering it.
+            let end = x.shape()[axis] as isize;
+            concat(&[run(-before, before as usize)?, x.clone(), run(end, after as usize)?], axis as isize)
+        })
     }
 
     /// Like [`Tensor::pad`], with the elements mirrored about the first and the last.

@@ -1,5 +1,9 @@
 //! Pooling over windows of an image of shape (batch, channels, height, width).
 
+mod boxes;
+
+pub(crate) use boxes::Boxes;
+
 use std::sync::Arc;
 
 use rustspore_kernels::elementwise::Op;
@@ -96,8 +100,14 @@ pub enum Divisor {
 }
 
 fn pooling_window(input: &Tensor, kernel: [usize; 2], sliding: &Sliding) -> Result<Window> {
-    let window = sliding.over(input, kernel)?;
-    check::shape(&[input.shape()[0], input.shape()[1], window[0].output, window[1].output])?;
+    check::rank("input", input, 4)?;
+    window_over(input.shape(), kernel, sliding)
+}
+
+/// The pooling window over images of `shape`.
+pub(crate) fn window_over(shape: &[usize], kernel: [usize; 2], sliding: &Sliding) -> Result<Window> {
+    let window = sliding.over_shape(shape, kernel)?;
+    check::shape(&[shape[0], shape[1], window[0].output, window[1].output])?;
     // A window that starts on the input touches it, which leaves those that start before it, and the last.
     let touches = window.iter().all(|slide| {
         let early = 0..slide.before.div_ceil(slide.stride).min(slide.output);
@@ -138,6 +148,17 @@ fn winners(input: &Tensor, window: &Window) -> Result<(Tensor, Tensor)> {
     Ok((values.at(4, 0)?, places.expanded(candidates.shape())?.taken_along(4, &best)?.at(4, 0)?))
 }
 
+/// The window whose taps `divisor` counts.
+pub(crate) fn counted(window: Window, sliding: &Sliding, divisor: Divisor) -> Window {
+    [0, 1].map(|axis| match (divisor, window[axis]) {
+        (Divisor::Padded, slide) => {
+            let [before, after] = sliding.widths(axis, slide.input, slide.kernel);
+            Slide { input: before + slide.input + after, before: 0, ..slide }
+        }
+        (_, slide) => slide,
+    })
+}
+
 /// The mean of each window.
 pub fn avg_pool2d(input: &Tensor, kernel: [usize; 2], sliding: &Sliding, divisor: Divisor) -> Result<Tensor> {
     composite("avg_pool2d", || {
@@ -147,21 +168,18 @@ pub fn avg_pool2d(input: &Tensor, kernel: [usize; 2], sliding: &Sliding, divisor
         if input.size() == 0 {
             return input.reshaped(&[input.shape()[0], input.shape()[1], window[0].output, window[1].output]);
         }
-        let counted = [0, 1].map(|axis| match (divisor, window[axis]) {
-            (Divisor::Padded, slide) => {
-                let [before, after] = sliding.widths(axis, slide.input, slide.kernel);
-                Slide { input: before + slide.input + after, before: 0, ..slide }
-            }
-            (_, slide) => slide,
-        });
+        let (counted, wide) = (counted(window, sliding, divisor), input.dtype().computed_as());
+        let (x, channels) = (input.cast(wide)?, input.shape()[1]);
+        let is_global = window.iter().all(|slide| slide.output == 1 && slide.taps(0).len() == slide.input);
+        if let Some(boxes) = Boxes::sliding(&x, &window).filter(|_| !is_global) {
+            return boxes.averages(&x, &counted, divisor)?.cast(input.dtype());
+        }
         let columns = window[1].output;
         let counts = Array::from_fn(&[window[0].output, columns], |i| match divisor {
             Divisor::Fixed(count) => count as f64,
             _ => (counted[0].taps(i / columns).len() * counted[1].taps(i % columns).len()) as f64,
         })?;
-        let wide: DType = input.dtype().computed_as();
-        let (x, channels) = (input.cast(wide)?, input.shape()[1]);
-        let sums = if window.iter().all(|slide| slide.output == 1 && slide.taps(0).len() == slide.input) {
+        let sums = if is_global {
             x.summed(&[2, 3])?
         } else {
             convolved(&x, &Tensor::ones(&[channels, 1, kernel[0], kernel[1]], wide)?, window, channels)?

@@ -8,7 +8,7 @@ use crate::nn::Extent;
 use crate::{Array, Operand, Result, Tensor, check, ensure};
 
 /// What is added around an image before a window slides over it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Padding {
     /// Enough for the output to have `ceil(size / stride)` positions. An odd one goes at the bottom and right.
     Same,
@@ -27,7 +27,7 @@ impl Padding {
 }
 
 /// How a window moves along the height and the width.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Sliding {
     pub stride: [usize; 2],
     pub dilation: [usize; 2],

@@ -7,7 +7,7 @@ use std::slice::{from_raw_parts, from_raw_parts_mut};
 
 use num_complex::{Complex, Complex32, Complex64};
 
-use super::Op;
+use super::{Idiom, Op};
 use crate::dtype::{Ring, greater, lesser, with_width};
 use crate::math::wide;
 use crate::simd::{dispatch, prefetch};
@@ -287,8 +287,19 @@ macro_rules! power {
     }};
 }
 
+fn idiom(idiom: Idiom) -> Option<Loop> {
+    match idiom {
+        Idiom::Clamp => each!(hot |x: f32, a: f32, b: f32| -> f32 { lesser(greater(x, a), b) }),
+        Idiom::Leaky => each!(hot |x: f32, a: f32, b: f32| -> f32 { select_unpredictable(a < x, x, x * b) }),
+        Idiom::Shrink => each!(hot |x: f32, a: f32, b: f32| -> f32 { select_unpredictable(x.abs() <= a, b, x) }),
+        Idiom::HardSwish => each!(hot |x: f32, a: f32, b: f32| -> f32 { x * ((x + a).clamp(0.0, 6.0) / b) }),
+        Idiom::ReplaceNan => each!(hot |x: f32, a: f32| -> f32 { select_unpredictable(x.is_nan(), a, x) }),
+    }
+}
+
 fn single(op: Op) -> Option<Loop> {
     match op {
+        Op::Idiom(which) => idiom(which),
         Op::Exp => each!(hot |x: f32| -> f32 { math::exp(x) }),
         Op::Sigmoid => each!(hot |x: f32| -> f32 { math::sigmoid(x) }),
         Op::Round => each!(hot |x: f32| -> f32 { x.round_ties_even() }),

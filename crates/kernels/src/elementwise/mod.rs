@@ -90,6 +90,22 @@ pub enum Op {
     MulAdd,
 
     Special(Special),
+    Idiom(Idiom),
+}
+
+/// Several operations on `f32` operands `(x, a, b)` in one loop, each rounded as it would be alone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Idiom {
+    /// `min(max(x, a), b)`.
+    Clamp,
+    /// `x` above `a`, and otherwise `x * b`.
+    Leaky,
+    /// `b` where `abs(x)` is at most `a`, and otherwise `x`.
+    Shrink,
+    /// `x * (relu6(x + a) / b)`.
+    HardSwish,
+    /// `a` where `x` is NaN, and otherwise `x`.
+    ReplaceNan,
 }
 
 impl Op {

@@ -100,7 +100,8 @@ impl Op {
         use Op::*;
         match self {
             Special(function) => function.arity(),
-            Select | MulAdd => 3,
+            Idiom(super::Idiom::ReplaceNan) => 2,
+            Select | MulAdd | Idiom(_) => 3,
             Add | Sub | Mul | MulOrZero | Div | FloorDiv | Mod | Pow | Atan2 | Max | Min | Eq | Ne | Lt | Le | And
             | Or | Xor | Complex | ReluGrad | Relu6Grad | GeluGrad | GeluTanhGrad => 2,
             _ => 1,

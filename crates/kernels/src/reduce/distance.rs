@@ -6,6 +6,9 @@ use crate::simd::dispatch;
 use crate::threads::{Shared, for_ranges};
 use crate::{Array, DType, Result};
 
+/// How many results are folded at a time.
+const BLOCK: usize = 64;
+
 /// The norm of `order`, which is not negative, of each row of `a` minus each row of `b`. Float arrays of shapes
 /// (batch, rows, width) and (batch, columns, width) give (batch, rows, columns).
 pub fn distances(a: Array, b: Array, order: f64) -> Result<Array> {
@@ -37,17 +40,38 @@ fn fold_pairs(
             // SAFETY: `out` is new, and each task has its own rows.
             let results = unsafe { results.slice_mut(row * columns, columns) };
             dispatch!(_ => {
-                for (k, &own) in a[row * width..][..width].iter().enumerate() {
-                    let others = &b[(row / rows * width + k) * columns..][..columns];
-                    for i in 0..columns {
-                        results[i] = fold(results[i], own - others[i]);
-                    }
+                let (own, others) = (&a[row * width..][..width], &b[row / rows * width * columns..]);
+                let (blocks, rest) = results.as_chunks_mut::<BLOCK>();
+                let done = blocks.len() * BLOCK;
+                for (number, block) in blocks.iter_mut().enumerate() {
+                    // A local copy stays in registers.
+                    let mut sums = [0.0; BLOCK];
+                    fold_block(&mut sums, own, (others, number * BLOCK, columns), fold, finish);
+                    *block = sums;
                 }
-                for result in results {
-                    *result = finish(*result);
-                }
+                fold_block(rest, own, (others, done, columns), fold, finish);
             });
         }
     });
     Ok(out)
+}
+
+/// The results for the row `own` and the columns from `first` of a matrix that is `columns` wide.
+#[inline(always)]
+fn fold_block(
+    sums: &mut [f64],
+    own: &[f64],
+    (others, first, columns): (&[f64], usize, usize),
+    fold: impl Fn(f64, f64) -> f64,
+    finish: impl Fn(f64) -> f64,
+) {
+    for (k, &own) in own.iter().enumerate() {
+        let others = &others[k * columns + first..][..sums.len()];
+        for i in 0..sums.len() {
+            sums[i] = fold(sums[i], own - others[i]);
+        }
+    }
+    for sum in sums {
+        *sum = finish(*sum);
+    }
 }

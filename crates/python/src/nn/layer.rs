@@ -27,37 +27,37 @@ fn projections(weights: Vec<Tensor>) -> Result<Projections> {
 
 bind! {
     mod neural;
-    elu(input: Tensor, alpha: f64) => nn::elu(&input, alpha);
-    celu(input: Tensor, alpha: f64) => nn::celu(&input, alpha);
-    selu(input: Tensor) => nn::selu(&input);
-    leaky_relu(input: Tensor, alpha: f64) => nn::leaky_relu(&input, alpha);
-    prelu(input: Tensor, weight: Tensor) => nn::prelu(&input, &weight);
+    #[replayed] elu(input: Tensor, alpha: f64) => nn::elu(&input, alpha);
+    #[replayed] celu(input: Tensor, alpha: f64) => nn::celu(&input, alpha);
+    #[replayed] selu(input: Tensor) => nn::selu(&input);
+    #[replayed] leaky_relu(input: Tensor, alpha: f64) => nn::leaky_relu(&input, alpha);
+    #[replayed] prelu(input: Tensor, weight: Tensor) => nn::prelu(&input, &weight);
     rrelu(input: Tensor, lower: f64, upper: f64) => nn::rrelu(&input, lower, upper);
-    silu(input: Tensor) => nn::silu(&input);
+    #[replayed] silu(input: Tensor) => nn::silu(&input);
     fast_gelu(input: Tensor) => nn::fast_gelu(&input);
-    mish(input: Tensor) => nn::mish(&input);
-    softplus(input: Tensor, beta: f64, threshold: f64) => nn::softplus(&input, beta, threshold);
-    logsigmoid(input: Tensor) => nn::logsigmoid(&input);
-    softsign(input: Tensor) => nn::softsign(&input);
+    #[replayed] mish(input: Tensor) => nn::mish(&input);
+    #[replayed] softplus(input: Tensor, beta: f64, threshold: f64) => nn::softplus(&input, beta, threshold);
+    #[replayed] logsigmoid(input: Tensor) => nn::logsigmoid(&input);
+    #[replayed] softsign(input: Tensor) => nn::softsign(&input);
     tanhshrink(input: Tensor) => nn::tanhshrink(&input);
-    hardsigmoid(input: Tensor) => nn::hardsigmoid(&input);
-    hardswish(input: Tensor) => nn::hardswish(&input);
-    hardtanh(input: Tensor, min_val: f64, max_val: f64) => nn::hardtanh(&input, min_val, max_val);
-    hardshrink(input: Tensor, lambd: f64) => nn::hardshrink(&input, lambd);
-    softshrink(input: Tensor, lambd: f64) => nn::softshrink(&input, lambd);
-    threshold(input: Tensor, thr: f64, value: f64) => nn::threshold(&input, thr, value);
+    #[replayed] hardsigmoid(input: Tensor) => nn::hardsigmoid(&input);
+    #[replayed] hardswish(input: Tensor) => nn::hardswish(&input);
+    #[replayed] hardtanh(input: Tensor, min_val: f64, max_val: f64) => nn::hardtanh(&input, min_val, max_val);
+    #[replayed] hardshrink(input: Tensor, lambd: f64) => nn::hardshrink(&input, lambd);
+    #[replayed] softshrink(input: Tensor, lambd: f64) => nn::softshrink(&input, lambd);
+    #[replayed] threshold(input: Tensor, thr: f64, value: f64) => nn::threshold(&input, thr, value);
     softmin(input: Tensor, axis: isize) => nn::softmin(&input, axis);
     glu(input: Tensor, axis: isize) => nn::glu(&input, axis);
 
     bias_add(input: Tensor, bias: Tensor) => nn::bias_add(&input, &bias);
     conv1d(input: Tensor, weight: Tensor, bias: Option<Tensor>, sliding: Sliding, groups: usize) =>
         nn::conv1d(&input, &weight, bias.as_ref(), &sliding, groups);
-    max_pool(input: Tensor, axes: usize, kernel_size: [usize; 2], sliding: Sliding) => nn::max_pool(&input, axes, kernel_size, &sliding);
+    #[replayed] max_pool(input: Tensor, axes: usize, kernel_size: [usize; 2], sliding: Sliding) => nn::max_pool(&input, axes, kernel_size, &sliding);
     max_pool_with_indices(input: Tensor, axes: usize, kernel_size: [usize; 2], sliding: Sliding) =>
         nn::max_pool_with_indices(&input, axes, kernel_size, &sliding);
-    avg_pool(input: Tensor, axes: usize, kernel_size: [usize; 2], sliding: Sliding, count_include_pad: bool, divisor_override: Option<usize>) =>
+    #[replayed] avg_pool(input: Tensor, axes: usize, kernel_size: [usize; 2], sliding: Sliding, count_include_pad: bool, divisor_override: Option<usize>) =>
         nn::avg_pool(&input, axes, kernel_size, &sliding, divisor(count_include_pad, divisor_override));
-    adaptive_avg_pool(input: Tensor, output_size: Vec<Option<usize>>) => nn::adaptive_avg_pool(&input, &output_size);
+    #[replayed] adaptive_avg_pool(input: Tensor, output_size: Vec<Option<usize>>) => nn::adaptive_avg_pool(&input, &output_size);
     layer_norm(input: Tensor, normalized_shape: Ints<usize>, weight: Option<Tensor>, bias: Option<Tensor>, eps: f64) =>
         nn::layer_norm(&input, &normalized_shape, weight.as_ref(), bias.as_ref(), eps);
     group_norm(input: Tensor, num_groups: usize, weight: Option<Tensor>, bias: Option<Tensor>, eps: f64) =>
@@ -76,21 +76,21 @@ bind! {
         let attention = Attention { heads, weights: projections(weights)?, bias, extra_pair, zero_pair, dropout, batch_first };
         attention.attend(&query, &key, &value, AttentionMasks { pairs: attn_mask.as_ref(), padding: key_padding_mask.as_ref() })
     };
-    normalize(input: Tensor, p: f64, dim: Ints<isize>, eps: f64) => nn::normalize(&input, p, &dim, eps);
+    #[replayed] normalize(input: Tensor, p: f64, dim: Ints<isize>, eps: f64) => nn::normalize(&input, p, &dim, eps);
     batch_norm(input: Tensor, running_mean: Option<Tensor>, running_var: Option<Tensor>, weight: Option<Tensor>, bias: Option<Tensor>, momentum: Option<f64>, eps: f64, group: Option<Group>) => {
         let running = running_mean.as_ref().zip(running_var.as_ref()).map(<[_; 2]>::from);
         nn::partial_batch_norm(&input, running, [weight.as_ref(), bias.as_ref()], momentum, eps, group.as_ref())
     };
     conv2d(input: Tensor, weight: Tensor, bias: Option<Tensor>, sliding: Sliding, groups: usize) =>
         nn::batched(&input, 2, |x| rustspore_core::ops::conv2d(x, &weight, bias.as_ref(), &sliding, groups));
-    one_hot(tensor: Tensor, num_classes: Option<usize>) => nn::one_hot(&tensor, num_classes);
+    #[replayed] one_hot(tensor: Tensor, num_classes: Option<usize>) => nn::one_hot(&tensor, num_classes);
     bidense(input1: Tensor, input2: Tensor, weight: Tensor, bias: Option<Tensor>) => nn::bidense(&input1, &input2, &weight, bias.as_ref());
     rms_norm(x: Tensor, gamma: Tensor, epsilon: f64) => nn::rms_norm(&x, &gamma, epsilon);
     instance_norm(x: Tensor, gamma: Tensor, beta: Tensor, mean: Tensor, variance: Tensor, update: Option<f64>, eps: f64) => {
         let state = rustspore_core::ops::BatchNormState { gamma: &gamma, beta: &beta, moving_mean: &mean, moving_variance: &variance };
         nn::instance_norm(&x, state, update, eps)
     };
-    lrn(x: Tensor, depth_radius: usize, bias: f64, alpha: f64, beta: f64) => nn::local_response_norm(&x, depth_radius, bias, alpha, beta);
+    #[replayed] lrn(x: Tensor, depth_radius: usize, bias: f64, alpha: f64, beta: f64) => nn::local_response_norm(&x, depth_radius, bias, alpha, beta);
     swiglu(input: Tensor, dim: isize) => nn::swiglu(&input, dim);
     gumbel_softmax(logits: Tensor, tau: f64, hard: bool, dim: isize) => nn::gumbel_softmax(&logits, tau, hard, dim);
     rotary_position_embedding(x: Tensor, cos: Tensor, sin: Tensor, interleaved: bool) => nn::rotary_position_embedding(&x, &cos, &sin, interleaved);

@@ -14,43 +14,43 @@ from_python! {
 bind! {
     mod losses;
     get_loss(x: Tensor, weights: Operand, reduction: Reduction) => nn::weighted_loss(&x, weights, reduction);
-    mse_loss(input: Tensor, target: Tensor, reduction: Reduction) => nn::mse_loss(&input, &target, reduction);
-    l1_loss(input: Tensor, target: Tensor, reduction: Reduction) => nn::l1_loss(&input, &target, reduction);
-    huber_loss(input: Tensor, target: Tensor, delta: f64, reduction: Reduction) => nn::huber_loss(&input, &target, delta, reduction);
-    smooth_l1_loss(input: Tensor, target: Tensor, beta: f64, reduction: Reduction) => nn::smooth_l1_loss(&input, &target, beta, reduction);
-    binary_cross_entropy(logits: Tensor, labels: Tensor, weight: Option<Tensor>, reduction: Reduction) =>
+    #[replayed] mse_loss(input: Tensor, target: Tensor, reduction: Reduction) => nn::mse_loss(&input, &target, reduction);
+    #[replayed] l1_loss(input: Tensor, target: Tensor, reduction: Reduction) => nn::l1_loss(&input, &target, reduction);
+    #[replayed] huber_loss(input: Tensor, target: Tensor, delta: f64, reduction: Reduction) => nn::huber_loss(&input, &target, delta, reduction);
+    #[replayed] smooth_l1_loss(input: Tensor, target: Tensor, beta: f64, reduction: Reduction) => nn::smooth_l1_loss(&input, &target, beta, reduction);
+    #[replayed] binary_cross_entropy(logits: Tensor, labels: Tensor, weight: Option<Tensor>, reduction: Reduction) =>
         nn::binary_cross_entropy(&logits, &labels, weight.as_ref(), reduction);
-    binary_cross_entropy_with_logits(input: Tensor, target: Tensor, weight: Option<Tensor>, pos_weight: Option<Tensor>, reduction: Reduction) =>
+    #[replayed] binary_cross_entropy_with_logits(input: Tensor, target: Tensor, weight: Option<Tensor>, pos_weight: Option<Tensor>, reduction: Reduction) =>
         nn::binary_cross_entropy_with_logits(&input, &target, weight.as_ref(), pos_weight.as_ref(), reduction);
     kl_div(logits: Tensor, labels: Tensor, reduction: Reduction) => nn::kl_div(&logits, &labels, reduction);
     @inner batch_mean_kl_div(logits: Tensor, labels: Tensor) => nn::batch_mean_kl_div(&logits, &labels);
-    cross_entropy(input: Tensor, target: Tensor, weight: Option<Tensor>, ignore_index: Option<i64>, reduction: Reduction, label_smoothing: f64) =>
+    #[replayed] cross_entropy(input: Tensor, target: Tensor, weight: Option<Tensor>, ignore_index: Option<i64>, reduction: Reduction, label_smoothing: f64) =>
         nn::cross_entropy(&input, &target, Classes { weight: weight.as_ref(), ignored: ignore_index, smoothing: label_smoothing, reduction });
     softmax_cross_entropy(logits: Tensor, labels: Tensor, sparse: bool, reduction: Reduction) =>
         nn::softmax_cross_entropy(&logits, &labels, sparse, reduction);
     @inner cross_entropy_gradient(logits: Tensor, labels: Tensor) => nn::cross_entropy_gradient(&logits, &labels);
     @inner cross_entropy_with_gradient(logits: Tensor, labels: Tensor) => nn::cross_entropy_with_gradient(&logits, &labels);
-    nll_loss(inputs: Tensor, target: Tensor, weight: Option<Tensor>, ignore_index: Option<i64>, reduction: Reduction, label_smoothing: f64) =>
+    #[replayed] nll_loss(inputs: Tensor, target: Tensor, weight: Option<Tensor>, ignore_index: Option<i64>, reduction: Reduction, label_smoothing: f64) =>
         nn::nll_loss(&inputs, &target, Classes { weight: weight.as_ref(), ignored: ignore_index, smoothing: label_smoothing, reduction });
-    @inner broadcast_kl_div(input: Tensor, target: Tensor, log_target: bool, reduction: Option<Reduction>) =>
+    #[replayed] @inner broadcast_kl_div(input: Tensor, target: Tensor, log_target: bool, reduction: Option<Reduction>) =>
         nn::broadcast_kl_div(&input, &target, log_target, reduction);
-    gaussian_nll_loss(x: Tensor, target: Tensor, var: Tensor, full: bool, eps: f64, reduction: Reduction) =>
+    #[replayed] gaussian_nll_loss(x: Tensor, target: Tensor, var: Tensor, full: bool, eps: f64, reduction: Reduction) =>
         nn::gaussian_nll_loss(&x, &target, &var, full, eps, reduction);
     poisson_nll_loss(input: Tensor, target: Tensor, eps: Option<f64>, full: bool, reduction: Reduction) =>
         nn::poisson_nll_loss(&input, &target, eps, full, reduction);
     dice_loss(logits: Tensor, label: Tensor, smooth: f64) => nn::dice_loss(&logits, &label, smooth);
-    soft_margin_loss(input: Tensor, target: Tensor, reduction: Reduction) => nn::soft_margin_loss(&input, &target, reduction);
-    multilabel_soft_margin_loss(input: Tensor, target: Tensor, weight: Option<Tensor>, reduction: Reduction) =>
+    #[replayed] soft_margin_loss(input: Tensor, target: Tensor, reduction: Reduction) => nn::soft_margin_loss(&input, &target, reduction);
+    #[replayed] multilabel_soft_margin_loss(input: Tensor, target: Tensor, weight: Option<Tensor>, reduction: Reduction) =>
         nn::multilabel_soft_margin_loss(&input, &target, weight.as_ref(), reduction);
-    hinge_embedding_loss(inputs: Tensor, targets: Tensor, margin: f64, reduction: Reduction) =>
+    #[replayed] hinge_embedding_loss(inputs: Tensor, targets: Tensor, margin: f64, reduction: Reduction) =>
         nn::hinge_embedding_loss(&inputs, &targets, margin, reduction);
-    margin_ranking_loss(input1: Tensor, input2: Tensor, target: Tensor, margin: f64, reduction: Reduction) =>
+    #[replayed] margin_ranking_loss(input1: Tensor, input2: Tensor, target: Tensor, margin: f64, reduction: Reduction) =>
         nn::margin_ranking_loss(&input1, &input2, &target, margin, reduction);
-    cosine_embedding_loss(input1: Tensor, input2: Tensor, target: Tensor, margin: f64, reduction: Reduction) =>
+    #[replayed] cosine_embedding_loss(input1: Tensor, input2: Tensor, target: Tensor, margin: f64, reduction: Reduction) =>
         nn::cosine_embedding_loss(&input1, &input2, &target, margin, reduction);
-    triplet_margin_loss(anchor: Tensor, positive: Tensor, negative: Tensor, margin: Operand, p: f64, eps: f64, swap: bool, reduction: Reduction) =>
+    #[replayed] triplet_margin_loss(anchor: Tensor, positive: Tensor, negative: Tensor, margin: Operand, p: f64, eps: f64, swap: bool, reduction: Reduction) =>
         nn::triplet_margin_loss([&anchor, &positive, &negative], margin, p, eps, swap, reduction);
-    multi_margin_loss(input: Tensor, target: Tensor, p: i64, margin: f64, weight: Option<Tensor>, reduction: Reduction) =>
+    #[replayed] multi_margin_loss(input: Tensor, target: Tensor, p: i64, margin: f64, weight: Option<Tensor>, reduction: Reduction) =>
         nn::multi_margin_loss(&input, &target, p, margin, weight.as_ref(), reduction);
     multilabel_margin_loss(input: Tensor, target: Tensor, reduction: Reduction) => nn::multilabel_margin_loss(&input, &target, reduction);
     ctc_loss(

@@ -44,21 +44,21 @@ bind! {
         nn::batched(&input, 3, |x| nn::conv3d(x, &weight, bias.as_ref(), &sliding, groups));
     conv_transpose3d(input: Tensor, weight: Tensor, bias: Option<Tensor>, sliding: Sliding3d, groups: usize, output_padding: [usize; 3]) =>
         transposed_3d(&input, &weight, bias, sliding, groups, output_padding);
-    max_pool3d(x: Tensor, kernel_size: [usize; 3], sliding: Sliding3d) => nn::max_pool3d(&x, kernel_size, &sliding);
+    #[replayed] max_pool3d(x: Tensor, kernel_size: [usize; 3], sliding: Sliding3d) => nn::max_pool3d(&x, kernel_size, &sliding);
     @inner max_pool3d_with_indices(x: Tensor, kernel_size: [usize; 3], sliding: Sliding3d) => nn::max_pool3d_with_indices(&x, kernel_size, &sliding);
-    avg_pool3d(input: Tensor, kernel_size: [usize; 3], sliding: Sliding3d, count_include_pad: bool, divisor_override: Option<usize>) =>
+    #[replayed] avg_pool3d(input: Tensor, kernel_size: [usize; 3], sliding: Sliding3d, count_include_pad: bool, divisor_override: Option<usize>) =>
         nn::avg_pool3d(&input, kernel_size, &sliding, divisor(count_include_pad, divisor_override));
-    lp_pool(x: Tensor, axes: usize, norm_type: f64, kernel_size: [usize; 2], sliding: Sliding) => nn::lp_pool(&x, axes, norm_type, kernel_size, &sliding);
-    adaptive_max_pool(input: Tensor, output_size: Vec<Option<usize>>, return_indices: bool) => nn::adaptive_max_pool(&input, &output_size, return_indices);
+    #[replayed] lp_pool(x: Tensor, axes: usize, norm_type: f64, kernel_size: [usize; 2], sliding: Sliding) => nn::lp_pool(&x, axes, norm_type, kernel_size, &sliding);
+    #[replayed] adaptive_max_pool(input: Tensor, output_size: Vec<Option<usize>>, return_indices: bool) => nn::adaptive_max_pool(&input, &output_size, return_indices);
     max_unpool(x: Tensor, indices: Tensor, windows: Vec<[usize; 3]>, output_size: Option<Ints<usize>>) =>
         nn::max_unpool(&x, &indices, &windows, output_size.as_deref().filter(|size| !size.is_empty()));
     unfold(input: Tensor, kernel_size: [usize; 2], sliding: Sliding) => nn::unfold(&input, kernel_size, &sliding);
-    fold(input: Tensor, output_size: Ints<usize>, kernel_size: [usize; 2], sliding: Sliding) =>
+    #[replayed] fold(input: Tensor, output_size: Ints<usize>, kernel_size: [usize; 2], sliding: Sliding) =>
         nn::batched(&input, 1, |x| nn::fold(x, &output_size, kernel_size, &sliding));
     pixel_shuffle(input: Tensor, upscale_factor: usize) => nn::pixel_shuffle(&input, upscale_factor);
     pixel_unshuffle(input: Tensor, downscale_factor: usize) => nn::pixel_unshuffle(&input, downscale_factor);
     channel_shuffle(x: Tensor, groups: usize) => nn::channel_shuffle(&x, groups);
-    interpolate(
+    #[replayed] interpolate(
         input: Tensor, size: Option<Ints<usize>>, scale_factor: Option<Vec<f64>>, recompute_scale_factor: bool,
         mode: Option<Interpolation>, alignment: Alignment, catmull_rom: bool
     ) => {
@@ -66,9 +66,9 @@ bind! {
         let resizing = Resizing::of(&input, size.as_deref(), scale_factor.as_deref(), recompute_scale_factor)?;
         mode.map_or_else(|| resizing.by_area(&input), |mode| resizing.apply(&input, mode, alignment))
     };
-    grid_sample(input: Tensor, grid: Tensor, mode: Interpolation, padding_mode: Border, align_corners: bool) =>
+    #[replayed] grid_sample(input: Tensor, grid: Tensor, mode: Interpolation, padding_mode: Border, align_corners: bool) =>
         nn::grid_sample(&input, &grid, mode, padding_mode, align_corners);
-    affine_grid(theta: Tensor, size: Ints<usize>, align_corners: bool) => nn::affine_grid(&theta, &size, align_corners);
+    #[replayed] affine_grid(theta: Tensor, size: Ints<usize>, align_corners: bool) => nn::affine_grid(&theta, &size, align_corners);
     crop_and_resize(image: Tensor, boxes: Tensor, box_indices: Tensor, crop_size: [usize; 2], method: Interpolation, extrapolation_value: f64) =>
         nn::crop_and_resize(&image, &boxes, &box_indices, crop_size, method, extrapolation_value);
     deformable_conv2d(x: Tensor, weight: Tensor, offsets: Tensor, bias: Option<Tensor>, sliding: Sliding, groups: usize, deformable_groups: usize) =>

@@ -83,11 +83,11 @@ bind! {
     frac(input: Tensor) => input.frac();
     trunc_div as "truncate_div"(input: Operand, other: Operand) => ops::trunc_div(input, other);
     fmod(input: Operand, other: Operand) => ops::fmod(input, other);
-    logaddexp(input: Operand, other: Operand) => ops::logaddexp(input, other);
-    xlogy(input: Operand, other: Operand) => ops::xlogy(input, other);
+    #[replayed] logaddexp(input: Operand, other: Operand) => ops::logaddexp(input, other);
+    #[replayed] xlogy(input: Operand, other: Operand) => ops::xlogy(input, other);
     add_scaled as "add"(input: Operand, other: Operand, alpha: Operand) => ops::add_scaled(input, other, alpha);
     sub_scaled as "sub"(input: Operand, other: Operand, alpha: Operand) => ops::sub_scaled(input, other, alpha);
-    round_to as "round"(input: Tensor, decimals: isize) => input.round_to(decimals);
+    #[replayed] round_to as "round"(input: Tensor, decimals: isize) => input.round_to(decimals);
     real_div as "div"(x: Operand, y: Operand) => if x.common_dtype(&y)?.is_integer() { ops::trunc_div(x, y) } else { ops::div(x, y) };
     addn(x: Vec<Tensor>) => ops::addn(&x);
     addcmul(input: Tensor, tensor1: Tensor, tensor2: Tensor, value: Operand) => input.addcmul(&tensor1, &tensor2, value);
@@ -95,12 +95,12 @@ bind! {
     lerp(input: Tensor, end: Tensor, weight: Operand) => input.lerp(&end, weight);
     clip_by_value(x: Tensor, clip_value_min: Option<Operand>, clip_value_max: Option<Operand>) =>
         x.clip_by_value(clip_value_min, clip_value_max);
-    nan_to_num(input: Tensor, nan: Option<f64>, posinf: Option<f64>, neginf: Option<f64>) => input.nan_to_num(nan, posinf, neginf);
-    isclose(input: Tensor, other: Tensor, rtol: f64, atol: f64, equal_nan: bool) => input.isclose(&other, rtol, atol, equal_nan);
+    #[replayed] nan_to_num(input: Tensor, nan: Option<f64>, posinf: Option<f64>, neginf: Option<f64>) => input.nan_to_num(nan, posinf, neginf);
+    #[replayed] isclose(input: Tensor, other: Tensor, rtol: f64, atol: f64, equal_nan: bool) => input.isclose(&other, rtol, atol, equal_nan);
     lgamma(input: Tensor) => input.lgamma();
     digamma(input: Tensor) => input.digamma();
     erfinv(input: Tensor) => input.erfinv();
-    sinc(input: Tensor) => input.sinc();
+    #[replayed] sinc(input: Tensor) => input.sinc();
     angle(input: Tensor) => input.angle();
     signbit(input: Tensor) => input.signbit();
     population_count(input: Tensor) => input.population_count();
@@ -129,10 +129,10 @@ bind! {
     bitwise_right_shift(input: Operand, other: Operand) => ops::bitwise_right_shift(input, other);
     fmax(input: Operand, other: Operand) => ops::fmax(input, other);
     fmin(input: Operand, other: Operand) => ops::fmin(input, other);
-    heaviside(input: Operand, other: Operand) => ops::heaviside(input, other);
+    #[replayed] heaviside(input: Operand, other: Operand) => ops::heaviside(input, other);
     ldexp(input: Operand, other: Operand) => ops::ldexp(input, other);
-    logaddexp2(input: Operand, other: Operand) => ops::logaddexp2(input, other);
-    float_power(input: Operand, other: Operand) => ops::float_power(input, other);
+    #[replayed] logaddexp2(input: Operand, other: Operand) => ops::logaddexp2(input, other);
+    #[replayed] float_power(input: Operand, other: Operand) => ops::float_power(input, other);
     xdivy(input: Operand, other: Operand) => ops::xdivy(input, other);
     div_no_nan(input: Operand, other: Operand) => ops::div_no_nan(input, other);
     mul_no_nan(input: Operand, other: Operand) => ops::mul_no_nan(input, other);

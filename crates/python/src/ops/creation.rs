@@ -47,7 +47,7 @@ bind! {
     stop_gradient(value: Tensor) => value.detach();
     item(input: Tensor) => input.item();
     linspace(start: Operand, end: Operand, steps: usize) => Tensor::linspace(start, end, steps);
-    one_hot(indices: Tensor, depth: usize, on_value: Operand, off_value: Operand, axis: isize) =>
+    #[replayed] one_hot(indices: Tensor, depth: usize, on_value: Operand, off_value: Operand, axis: isize) =>
         indices.one_hot(depth, on_value, off_value, axis);
     @inner describe(input: Tensor) => input.describe();
     cosine_window(window_length: usize, periodic: bool, weights: Vec<f64>, dtype: DType) =>

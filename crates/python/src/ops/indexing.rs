@@ -61,7 +61,7 @@ bind! {
     unsorted_segment(x: Tensor, segment_ids: Tensor, num_segments: usize, reduction: String) =>
         x.reduce_segments(&segment_ids, num_segments, reduction.parse()?);
     sparse_segment_mean(x: Tensor, indices: Tensor, segment_ids: Tensor) => x.segment_mean(&indices, &segment_ids);
-    take(input: Tensor, indices: Tensor, axis: Option<isize>, mode: String) => input.take(&indices, axis, mode.parse()?);
+    #[replayed] take(input: Tensor, indices: Tensor, axis: Option<isize>, mode: String) => input.take(&indices, axis, mode.parse()?);
     take_along_axis(arr: Tensor, indices: Tensor, axis: isize) => arr.take_along_axis(&indices, axis);
     choose(a: Tensor, choices: Vec<Tensor>, mode: String) => a.choose(&choices, mode.parse()?);
     @inner gather_or_zero(input_params: Tensor, input_indices: Tensor, offset: i64) => input_params.gather_or_zero(&input_indices, offset);

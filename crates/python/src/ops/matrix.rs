@@ -26,8 +26,8 @@ bind! {
     baddbmm(input: Tensor, batch1: Tensor, batch2: Tensor, beta: Operand, alpha: Operand) => input.baddbmm(&batch1, &batch2, beta, alpha);
     outer(input: Tensor, vec2: Tensor) => input.outer(&vec2);
     einsum(equation: String, operands: Vec<Tensor>) => Tensor::einsum(&equation, &operands);
-    tril(input: Tensor, diagonal: isize) => input.tril(diagonal);
-    triu(input: Tensor, diagonal: isize) => input.triu(diagonal);
+    #[replayed] tril(input: Tensor, diagonal: isize) => input.tril(diagonal);
+    #[replayed] triu(input: Tensor, diagonal: isize) => input.triu(diagonal);
     diagonal(input: Tensor, offset: isize, dim1: isize, dim2: isize) => input.diagonal(offset, dim1, dim2);
     mv(mat: Tensor, vec: Tensor) => mat.mv(&vec);
     addmv(input: Tensor, mat: Tensor, vec: Tensor, beta: Operand, alpha: Operand) => input.addmv(&mat, &vec, beta, alpha);
@@ -55,7 +55,7 @@ bind! {
         Some(&[own, other]) => Some([own, other]),
         Some(axes) => fail!(Value, "'axes' must hold one axis or two, got {}", check::Tuple(axes)),
     });
-    cross(input: Tensor, other: Tensor, dim: Option<isize>) => input.cross(&other, dim);
+    #[replayed] cross(input: Tensor, other: Tensor, dim: Option<isize>) => input.cross(&other, dim);
     kron(input: Tensor, other: Tensor) => input.kron(&other);
     vander(x: Tensor, n: Option<usize>) => x.vander(n);
     diag_part as "DiagPart"(input_x: Tensor) => input_x.diag_part();

@@ -41,11 +41,11 @@ bind! {
     sum_as as "sum"(input: Tensor, axis: Axes, keepdims: bool, dtype: Option<DType>) =>
         input.sum_as(&axis.unwrap_or_default(), keepdims, dtype.unwrap_or(input.dtype()));
     count_nonzero(input: Tensor, axis: Axes, keepdims: bool, dtype: DType) => input.count_nonzero(&axis.unwrap_or_default(), keepdims, dtype);
-    logsumexp(input: Tensor, axis: Axes, keepdims: bool) => input.logsumexp(&axis.unwrap_or_default(), keepdims);
+    #[replayed] logsumexp(input: Tensor, axis: Axes, keepdims: bool) => input.logsumexp(&axis.unwrap_or_default(), keepdims);
     @inner candidates(input: Tensor, initial: Option<Operand>, mask: Option<Tensor>, greatest: bool) =>
         input.candidates(initial, mask.as_ref(), greatest);
-    norm(input: Tensor, ord: Option<MatrixNorm>, dim: Axes, keepdim: bool) => any_norm(&input, ord, dim, keepdim);
-    vector_norm(x: Tensor, ord: f64, dim: Axes, keepdim: bool) => x.vector_norm(ord, &dim.unwrap_or_default(), keepdim);
+    #[replayed] norm(input: Tensor, ord: Option<MatrixNorm>, dim: Axes, keepdim: bool) => any_norm(&input, ord, dim, keepdim);
+    #[replayed] vector_norm(x: Tensor, ord: f64, dim: Axes, keepdim: bool) => x.vector_norm(ord, &dim.unwrap_or_default(), keepdim);
     matrix_norm(input: Tensor, ord: MatrixNorm, dim: Ints<isize>, keepdim: bool) => {
         ensure!(dim.len() == 2, Value, "'dim' must have 2 axes, got {}", Tuple(&dim));
         any_norm(&input, Some(ord), Some(dim), keepdim)
@@ -68,30 +68,30 @@ bind! {
     diff(input: Tensor, n: usize, axis: isize, prepend: Option<Tensor>, append: Option<Tensor>) =>
         input.diff(n, axis, prepend.as_ref(), append.as_ref());
     trapz(y: Tensor, x: Option<Tensor>, dx: f64, dim: isize) => y.trapezoid(x.map_or(dx.into(), Operand::from), dim);
-    nansum(input: Tensor, axis: Axes, keepdims: bool, dtype: Option<DType>) =>
+    #[replayed] nansum(input: Tensor, axis: Axes, keepdims: bool, dtype: Option<DType>) =>
         input.nansum(&axis.unwrap_or_default(), keepdims, dtype);
     nanmean(input: Tensor, axis: Axes, keepdims: bool) => input.nanmean(&axis.unwrap_or_default(), keepdims);
     ptp(input: Tensor, axis: Axes, keepdims: bool) => input.ptp(&axis.unwrap_or_default(), keepdims);
     sum_to_size(input: Tensor, size: Ints<usize>) => input.sum_to_size(&size);
-    median(input: Tensor, axis: Option<isize>, keepdims: bool, ignore_nan: bool) => input.median(axis, keepdims, ignore_nan);
+    #[replayed] median(input: Tensor, axis: Option<isize>, keepdims: bool, ignore_nan: bool) => input.median(axis, keepdims, ignore_nan);
     quantile(input: Tensor, q: Operand, axis: Option<isize>, keepdims: bool, ignore_nan: bool) =>
         input.quantile(q, axis, keepdims, ignore_nan);
     bincount(input: Tensor, weights: Option<Tensor>, minlength: usize) => input.bincount(weights.as_ref(), minlength);
     bincount_up_to as "Bincount"(array: Tensor, size: usize, weights: Tensor) =>
         array.bincount_up_to(Some(&weights).filter(|weights| weights.size() > 0), size)?.cast(weights.dtype());
-    histc(input: Tensor, bins: usize, min: f64, max: f64) => input.histc(bins, min, max);
+    #[replayed] histc(input: Tensor, bins: usize, min: f64, max: f64) => input.histc(bins, min, max);
     histogram_fixed_width as "HistogramFixedWidth"(x: Tensor, range: Tensor, nbins: usize) => {
         check::has_shape("range", &range, &[2])?;
         let ends = range.to_vec::<f64>()?;
         x.histogram(nbins, [ends[0], ends[1]], true)?.cast(DType::I32)
     };
-    cov(input: Tensor, correction: isize, fweights: Option<Tensor>, aweights: Option<Tensor>) =>
+    #[replayed] cov(input: Tensor, correction: isize, fweights: Option<Tensor>, aweights: Option<Tensor>) =>
         input.cov(correction, fweights.as_ref(), aweights.as_ref());
-    cdist(x1: Tensor, x2: Tensor, p: f64) => x1.cdist(&x2, p);
-    pdist(input: Tensor, p: f64) => input.pdist(p);
-    dist(input: Tensor, other: Tensor, p: f64) => input.sub(other)?.vector_norm(p, &[], false);
-    cosine_similarity(x1: Tensor, x2: Tensor, dim: isize, eps: f64) => x1.cosine_similarity(&x2, dim, eps);
-    renorm(input: Tensor, p: f64, axis: isize, maxnorm: f64) => input.renorm(p, axis, maxnorm);
+    #[replayed] cdist(x1: Tensor, x2: Tensor, p: f64) => x1.cdist(&x2, p);
+    #[replayed] pdist(input: Tensor, p: f64) => input.pdist(p);
+    #[replayed] dist(input: Tensor, other: Tensor, p: f64) => input.sub(other)?.vector_norm(p, &[], false);
+    #[replayed] cosine_similarity(x1: Tensor, x2: Tensor, dim: isize, eps: f64) => x1.cosine_similarity(&x2, dim, eps);
+    #[replayed] renorm(input: Tensor, p: f64, axis: isize, maxnorm: f64) => input.renorm(p, axis, maxnorm);
     @inner sum_of_squares(x: Tensor, scale: f64) => x.sum_of_squares(scale);
     equal_count as "EqualCount"(x: Tensor, y: Tensor) => {
         check::has_shape("y", &y, x.shape())?;

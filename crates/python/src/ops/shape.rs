@@ -75,7 +75,7 @@ bind! {
     @inner split_evenly(input: Tensor, output_num: usize, axis: isize) => input.split_evenly(output_num, axis);
     chunk(input: Tensor, chunks: usize, axis: isize) => input.chunk(chunks, axis);
     repeat_interleave(input: Tensor, repeats: Ints<usize>, axis: Option<isize>) => input.repeat_interleave(&repeats, axis);
-    @inner pad_from_last(input: Tensor, padding: Ints<isize>, mode: String, value: Option<Operand>) =>
+    #[replayed] @inner pad_from_last(input: Tensor, padding: Ints<isize>, mode: String, value: Option<Operand>) =>
         ops::named("pad", || padded(&input, &padding, &mode, value));
     @inner pad_mirrored(input: Tensor, paddings: Vec<[isize; 2]>, symmetric: bool) =>
         if symmetric { input.pad_symmetric(&paddings) } else { input.pad_reflect(&paddings) };

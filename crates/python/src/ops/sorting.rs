@@ -56,5 +56,8 @@ bind! {
     searchsorted(sorted_sequence: Tensor, values: Operand, right: bool, sorter: Option<Tensor>, dtype: DType) =>
         arranged(sorted_sequence, sorter)?.searchsorted(values, right)?.cast(dtype);
     unique_consecutive(input: Tensor, return_inverse: bool, return_counts: bool, dim: Option<isize>) =>
-        composite("unique_consecutive", || Ok(chosen(input.unique_consecutive(dim)?, [true, return_inverse, return_counts])));
+        match return_inverse || return_counts {
+            true => composite("unique_consecutive", || Ok(chosen(input.unique_consecutive(dim)?, [true, return_inverse, return_counts]))),
+            false => input.deduplicated(dim).map(|values| vec![values]),
+        };
 }

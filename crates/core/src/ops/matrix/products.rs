@@ -119,7 +119,9 @@ impl Tensor {
             let Some(axis) = axis.filter(|&axis| a.len() == b.len() && a[axis] == 3 && b[axis] == 3) else {
                 fail!(Value, "both inputs must have size 3 along 'dim', got shapes {} and {}", Tuple(a), Tuple(b));
             };
-            let term = |i: usize, j: usize| self.sliced(axis, i % 3, 1, 1)?.mul(other.sliced(axis, j % 3, 1, 1)?);
+            let parts = |x: &Tensor| x.split(&[1; 3], axis as isize);
+            let (a, b) = (parts(self)?, parts(other)?);
+            let term = |i: usize, j: usize| a[i % 3].mul(&b[j % 3]);
             let parts: Result<Vec<_>> = (0..3).map(|i| term(i + 1, i + 2)?.sub(term(i + 2, i + 1)?)).collect();
             concat(&parts?, axis as isize)
         })

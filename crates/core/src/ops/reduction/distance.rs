@@ -7,7 +7,7 @@ use crate::check::Tuple;
 use crate::ops::{composite, concat, promote, select};
 use crate::primitive::{Exact, Inputs, Keeps, Metas, Outputs, Primitive, apply, one, unpack};
 use crate::value::Meta;
-use crate::{DType, Result, Tensor, check, ensure};
+use crate::{Array, DType, Result, Tensor, check, ensure};
 
 /// Of two batches of matrices, the distance from each row of one to each row of the other.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -110,8 +110,12 @@ impl Tensor {
         composite("pdist", || {
             check::rank("input", self, 2)?;
             let all = self.cdist(self, order)?;
-            let above = Tensor::ones(all.shape(), DType::Bool)?.triu(1)?.nonzero_positions()?;
-            all.reshaped(&[all.size()])?.taken(0, &above)
+            let (len, mut row, mut column) = (self.shape()[0], 0, 0);
+            let above = Array::from_fn(&[len * len.saturating_sub(1) / 2], |_| {
+                (row, column) = if column + 1 < len { (row, column + 1) } else { (row + 1, row + 2) };
+                (row * len + column) as i64
+            })?;
+            all.reshaped(&[all.size()])?.taken(0, &Tensor::from_array(above)?)
         })
     }
 

@@ -1,8 +1,46 @@
 //! Medians, quantiles, histograms, covariance, and reductions that pass over NaN.
 
+use rustspore_kernels::{index, sort};
+
+use crate::batching::{Batch, Batched};
 use crate::check::Tuple;
 use crate::ops::{composite, named, select};
-use crate::{DType, Operand, Result, Tensor, check, ensure};
+use crate::primitive::{Inputs, Metas, Outputs, Primitive, apply, one, unpack};
+use crate::value::Meta;
+use crate::{DType, Operand, Result, Tensor, check, ensure, export, runtime};
+
+/// The `I64` position of the median, with the axis kept.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Middle {
+    axis: usize,
+    skip_nan: bool,
+}
+
+impl Middle {
+    /// The same by sorting, which exported programs can do.
+    fn decomposed(&self, x: &Tensor) -> Result<Tensor> {
+        // NaN is sorted last, so the count of the numbers is also the rank of the first NaN.
+        let count = x.eq(x)?.sum(&[self.axis as isize], true)?;
+        let middle = count.sub(1)?.maximum(0)?.floor_div(2)?;
+        let rank = if self.skip_nan { middle } else { select(&count.lt(x.shape()[self.axis])?, &count, middle)? };
+        x.argsort(self.axis as isize, false)?.taken_along(self.axis, &rank)?.cast(DType::I64)
+    }
+}
+
+impl Primitive for Middle {
+    fn infer(&self, inputs: &[&Meta]) -> Metas {
+        [Meta { shape: super::reduced_shape(&inputs[0].shape, &[self.axis], true), dtype: DType::I64 }].into()
+    }
+
+    fn eval(&self, inputs: Inputs, _outputs: &[Meta]) -> Result<Outputs> {
+        let [x] = unpack(inputs);
+        one(sort::middle(x, self.axis, self.skip_nan)?)
+    }
+
+    fn batched(&self, batch: &Batch) -> Batched {
+        batch.leading(&Middle { axis: self.axis + 1, ..*self }, &[])
+    }
+}
 
 impl Tensor {
     /// The sum of the elements that are not NaN, cast to `dtype`. By default they keep theirs, but booleans give `I64`.
@@ -40,11 +78,8 @@ impl Tensor {
     pub fn median(&self, axis: Option<isize>, keepdims: bool, skip_nan: bool) -> Result<(Tensor, Tensor)> {
         composite("median", || {
             let (x, axis, shape) = self.to_rank(axis, keepdims)?;
-            // NaN is sorted last, so the count of the numbers is also the rank of the first NaN.
-            let count = x.eq(&x)?.sum(&[axis as isize], true)?;
-            let middle = count.sub(1)?.maximum(0)?.floor_div(2)?;
-            let rank = if skip_nan { middle } else { select(&count.lt(x.shape()[axis])?, &count, middle)? };
-            let positions = x.argsort(axis as isize, false)?.taken_along(axis, &rank)?.cast(DType::I64)?;
+            let middle = Middle { axis, skip_nan };
+            let positions = if export::is_tracing() { middle.decomposed(&x)? } else { apply(&middle, &[&x])? };
             Ok((x.taken_along(axis, &positions)?.reshaped(&shape)?, positions.reshaped(&shape)?))
         })
     }
@@ -86,14 +121,17 @@ impl Tensor {
     /// For each of `0..len`, the sum of the `weights` of the elements that equal it, or else their `I64` count.
     /// Greater elements are left out.
     pub fn bincount_up_to(&self, weights: Option<&Tensor>, len: usize) -> Result<Tensor> {
-        composite("bincount", || {
+        named("bincount", || {
             check::integer("input", self)?;
             check::shape(&[len])?;
-            let bins = self.reshaped(&[self.size()])?.cast(DType::I64)?;
+            let bins = if self.rank() == 1 { self.clone() } else { self.reshaped(&[self.size()])? }.cast(DType::I64)?;
             let least = if self.size() == 0 { 0.0 } else { bins.amin(&[], false)?.item()?.to_f64() };
             ensure!(least >= 0.0, Mismatch, "'input' must not be negative, got {least}");
+            let Some(weights) = weights else {
+                let bins = bins.array()?;
+                return Tensor::from_array(runtime::blocking(self.size(), || index::tally(bins, len))?);
+            };
             let bins = bins.minimum(len)?;
-            let Some(weights) = weights else { return bins.occurrences(len + 1)?.sliced(0, 0, len, 1) };
             check::has_shape("weights", weights, self.shape())?;
             // A long run of single-precision sums would drift.
             let wide = if weights.dtype().is_float() { DType::F64 } else { weights.dtype() };

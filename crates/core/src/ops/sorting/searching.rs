@@ -3,7 +3,7 @@
 use rustspore_kernels::sort::search;
 
 use crate::check::Tuple;
-use crate::ops::composite;
+use crate::ops::{composite, concat, named};
 use crate::primitive::{Inputs, Metas, Outputs, Primitive, apply, one, unpack};
 use crate::value::Meta;
 use crate::{DType, Operand, Result, Tensor, check, ensure};
@@ -54,19 +54,32 @@ impl Tensor {
     /// or slice belongs to; and the length of each run.
     pub fn unique_consecutive(&self, axis: Option<isize>) -> Result<[Tensor; 3]> {
         composite("unique_consecutive", || {
-            let Some(given) = axis else {
-                let [values, runs, counts] = self.reshaped(&[self.size()])?.unique_consecutive(Some(0))?;
-                return Ok([values, runs.reshaped(self.shape())?, counts]);
-            };
-            let axis = check::real_axis("dim", given, self.shape())?;
-            let len = self.shape()[axis];
-            let rows = self.movedim(&[given], &[0])?.reshaped(&[len, self.size() / len.max(1)])?;
-            let (first, pairs) = (len.min(1), len.saturating_sub(1));
-            let differs = rows.sliced(0, first, pairs, 1)?.ne(rows.sliced(0, 0, pairs, 1)?)?;
-            let differs = if rows.shape()[1] == 1 { differs.reshaped(&[pairs])? } else { differs.any(&[1], false)? };
-            let starts = differs.pad(&[[first as isize, 0]], true)?;
-            let (firsts, runs) = (starts.nonzero_positions()?, starts.cast(DType::I64)?.cumsum(0)?.sub(1)?);
-            Ok([self.taken(axis, &firsts)?, runs, firsts.pad(&[[0, 1]], len)?.diff(1, 0, None, None)?])
+            let (values, starts, firsts) = self.runs(axis)?;
+            let runs = starts.cast(DType::I64)?.cumsum(0)?.sub(1)?;
+            let runs = if axis.is_some() { runs } else { runs.reshaped(self.shape())? };
+            Ok([values, runs, firsts.pad(&[[0, 1]], starts.size())?.diff(1, 0, None, None)?])
         })
+    }
+
+    /// The first result of [`Tensor::unique_consecutive`].
+    pub fn deduplicated(&self, axis: Option<isize>) -> Result<Tensor> {
+        named("unique_consecutive", || Ok(self.runs(axis)?.0))
+    }
+
+    /// The first element or slice of each run, whether each one starts a run, and the positions of those that do.
+    fn runs(&self, axis: Option<isize>) -> Result<(Tensor, Tensor, Tensor)> {
+        let Some(given) = axis else { return self.reshaped(&[self.size()])?.runs(Some(0)) };
+        let axis = check::real_axis("dim", given, self.shape())?;
+        let len = self.shape()[axis];
+        let rows = match self.rank() {
+            1 => self.clone(),
+            _ => self.movedim(&[given], &[0])?.reshaped(&[len, self.size() / len.max(1)])?,
+        };
+        let (first, pairs) = (len.min(1), len.saturating_sub(1));
+        let differs = rows.sliced(0, first, pairs, 1)?.ne(rows.sliced(0, 0, pairs, 1)?)?;
+        let differs = if rows.rank() == 1 { differs } else { differs.any(&[1], false)? };
+        let starts = concat(&[Tensor::from_slice(&[true][..first], &[first])?, differs], 0)?;
+        let firsts = starts.nonzero_positions()?;
+        Ok((self.taken(axis, &firsts)?, starts, firsts))
     }
 }

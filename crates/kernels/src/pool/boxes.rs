@@ -1,0 +1,82 @@
+//! Sums and maxima of `f32` over boxes in up to three axes.
+
+use std::ops::Range;
+
+use crate::simd::{Simd, Vector, dispatch, for_places};
+use crate::threads::{Shared, for_ranges};
+use crate::{Array, DType, Layout, Result, Shape};
+
+/// Volumes with their channels innermost, and the windows along their depth, height and width.
+struct Boxes<'a> {
+    from: Shared<f32>,
+    to: Shared<f32>,
+    sizes: [usize; 3],
+    channels: usize,
+    windows: [&'a [Range<usize>]; 3],
+}
+
+#[inline(always)]
+fn combine<S: Simd, const GREATEST: bool>(a: Vector<S>, b: Vector<S>) -> Vector<S> {
+    if GREATEST { b.if_equal(b, a.if_less(b, b, a), b) } else { a + b }
+}
+
+impl Boxes<'_> {
+    /// Computes some lines of the result, which the caller has to itself.
+    #[inline(always)]
+    unsafe fn run<S: Simd, const GREATEST: bool>(&self, simd: S, lines: Range<usize>) {
+        let &Boxes { from, to, sizes: [depth, height, width], channels, windows: [deep, down, across] } = self;
+        let nothing = Vector::splat(simd, if GREATEST { f32::NEG_INFINITY } else { 0.0 });
+        for line in lines {
+            let (slab, rows) = (line / down.len(), &down[line % down.len()]);
+            let (volume, planes) = (slab / deep.len(), &deep[slab % deep.len()]);
+            for (position, columns) in across.iter().enumerate() {
+                for_places!(place in (simd, 0..channels) {
+                    // Each row and plane is summed by itself, which bounds the rounding error.
+                    let mut of_box = nothing;
+                    for plane in planes.clone() {
+                        let mut of_plane = nothing;
+                        for row in rows.clone() {
+                            let (first, mut of_row) = (((volume * depth + plane) * height + row) * width, nothing);
+                            for column in columns.clone() {
+                                // SAFETY: the windows lie within the volume.
+                                let value = unsafe { place.load(from.at((first + column) * channels)) };
+                                of_row = combine::<S, GREATEST>(of_row, value);
+                            }
+                            of_plane = combine::<S, GREATEST>(of_plane, of_row);
+                        }
+                        of_box = combine::<S, GREATEST>(of_box, of_plane);
+                    }
+                    // SAFETY: the line is the caller's.
+                    unsafe { place.store(to.at((line * across.len() + position) * channels), of_box) };
+                });
+            }
+        }
+    }
+}
+
+/// The sum, or the greatest element, of each box that has one of the `windows` along each of the last axes of `x`.
+/// The axis before those holds the channels. NaN is the greatest, and an empty box sums to zero.
+pub fn boxes(x: Array, windows: &[Vec<Range<usize>>], greatest: bool) -> Result<Array> {
+    let (rank, mut shape) = (x.shape().len(), Shape::from_slice(x.shape()));
+    assert!(x.dtype() == DType::F32 && windows.len() <= 3 && windows.len() < rank);
+    let (first, whole) = (rank - windows.len(), 0..1);
+    let (mut sizes, mut along, mut taps) = ([1; 3], [std::slice::from_ref(&whole); 3], 1);
+    for (axis, windows) in (first..).zip(windows) {
+        assert!(windows.iter().all(|window| window.end <= shape[axis]), "a window overhangs {x:?}");
+        (sizes[axis + 3 - rank], along[axis + 3 - rank]) = (shape[axis], &windows[..]);
+        shape[axis] = windows.len();
+        taps *= windows.get(windows.len() / 2).map_or(1, |window| window.len().max(1));
+    }
+    let order: Shape = (0..first - 1).chain(first..rank).chain([first - 1]).collect();
+    let (x, y) = (x.ordered(&order)?, Array::uninit(DType::F32, Layout::ordered(&shape, &order))?);
+    let boxes = Boxes { from: Shared::of(&x), to: Shared::of(&y), sizes, channels: shape[first - 1], windows: along };
+    let line = along[2].len() * boxes.channels;
+    for_ranges(y.size() / line.max(1), along[2].len() * boxes.channels.max(16) * taps, &|lines| {
+        let boxes = &boxes;
+        // SAFETY: `y` is new, and each task has its own lines.
+        unsafe {
+            dispatch!(simd => if greatest { boxes.run::<_, true>(simd, lines) } else { boxes.run::<_, false>(simd, lines) })
+        }
+    });
+    Ok(y)
+}

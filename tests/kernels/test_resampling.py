@@ -102,3 +102,9 @@ def test_many_planes_are_padded_in_one_pass(mode, theirs):
     x = normal(3, 4, 6, 29)
     expected = np.pad(x, ((0, 0), (0, 0), (3, 0), (1, 2)), theirs)
     assert np.array_equal(F.pad(Tensor(x), (1, 2, 3, 0), mode).asnumpy(), expected)
+
+
+def test_signals_with_many_channels_are_interpolated():
+    x = normal(2, 19, 7)
+    y = F.interpolate(Tensor(x), (13,), mode="linear", align_corners=True)
+    assert_within(y, np.apply_along_axis(lambda line: np.interp(np.arange(13) / 2, np.arange(7), line), 2, x), 4)

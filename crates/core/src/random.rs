@@ -143,7 +143,7 @@ impl Primitive for Multinomial {
         let rejected = |message: String| Err(Error::new(ErrorKind::Value, message).in_call("multinomial"));
         for row in weights.as_slice::<f64>().chunks(weights.shape()[1]) {
             // Counting vectorises, where a search would not.
-            let is_invalid = |&&weight: &&f64| !((weight >= 0.0) & (weight < f64::INFINITY));
+            let is_invalid = |weight: &&f64| !(0.0..f64::INFINITY).contains(*weight);
             if row.iter().filter(is_invalid).count() > 0
                 && let Some(weight) = row.iter().find(is_invalid)
             {

@@ -81,6 +81,15 @@ impl Axis {
     }
 
     fn blended(self, x: &Tensor, axis: usize, interpolation: Interpolation, alignment: Alignment) -> Result<Tensor> {
+        /// With so many channels, a signal is better gathered with all of them side by side.
+        const MANY: usize = 16;
+        if let (&[batch, channels, len], 2) = (x.shape(), axis)
+            && channels >= MANY
+        {
+            // Merging the swapped axes is what moves the elements.
+            let rows = x.swapaxes(1, 2)?.flatten(1, 2)?.reshaped(&[batch, len, channels])?;
+            return self.blended(&rows, 1, interpolation, alignment)?.swapaxes(1, 2)?.copy();
+        }
         let (taps, before) = if interpolation == Interpolation::Linear { (2, 0.0) } else { (4, 1.0) };
         let term = |tap: usize| {
             let weights =

@@ -63,15 +63,15 @@ impl Tensor {
     pub fn eye(rows: usize, columns: usize, dtype: DType) -> Result<Tensor> {
         composite("eye", || {
             check::shape(&[rows, columns])?;
-            let (len, one) = (rows.min(columns), Array::scalar(dtype, Scalar::Int(1)));
+            let len = rows.min(columns);
             let diagonal = Layout { strides: [columns as isize + 1][..].into(), ..Layout::contiguous(&[len]) };
-            let ones = one.view(one.layout().broadcast(&[len]));
-            if export::is_tracing() {
+            if export::is_tracing() && len > 0 {
                 // As steps, it takes no room in the program.
-                let zeros = Tensor::zeros(&[rows, columns], dtype)?;
                 let ones = Tensor::scalar(1, dtype).expanded(&[len])?;
-                return if len == 0 { Ok(zeros) } else { zeros.with_window(&diagonal, &ones) };
+                return Tensor::zeros(&[rows, columns], dtype)?.with_window(&diagonal, &ones);
             }
+            let one = Array::scalar(dtype, Scalar::Int(1));
+            let ones = one.view(one.layout().broadcast(&[len]));
             Tensor::from_array(copy::set_window(Array::zeros(dtype, &[rows, columns])?, &diagonal, &ones)?)
         })
     }

@@ -64,7 +64,11 @@ bind! {
         spread_like(&input, mean, ("std", std), seed.randn(input.shape(), DType::F64)?)?.exp()?.cast(input.dtype());
     combinations(input: Tensor, r: usize, with_replacement: bool) => input.combinations(r, with_replacement);
     @inner spaced(start: Operand, stop: Operand, num: usize, endpoint: bool, base: Option<Operand>, dtype: DType) => {
-        let line = Tensor::spaced(start, stop, num, endpoint)?;
-        if let Some(base) = base { ops::pow(base, line)? } else { line }.cast(dtype)
+        let is_real = |bound: &Operand| bound.scalar().is_some() && !bound.dtype().is_complex();
+        match base {
+            None if endpoint && num > 0 && dtype == DType::F32 && is_real(&start) && is_real(&stop) => Tensor::linspace(start, stop, num),
+            None => Tensor::spaced(start, stop, num, endpoint)?.cast(dtype),
+            Some(base) => ops::pow(base, Tensor::spaced(start, stop, num, endpoint)?)?.cast(dtype),
+        }
     };
 }

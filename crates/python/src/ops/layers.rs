@@ -41,7 +41,7 @@ bind! {
     max_pool2d(input: Tensor, kernel_size: [usize; 2], sliding: Sliding) => ops::max_pool2d(&input, kernel_size, &sliding);
     max_pool2d_with_indices(input: Tensor, kernel_size: [usize; 2], sliding: Sliding) =>
         ops::max_pool2d_with_indices(&input, kernel_size, &sliding);
-    avg_pool2d(input: Tensor, kernel_size: [usize; 2], sliding: Sliding, count_include_pad: bool, divisor_override: Option<usize>) =>
+    #[replayed] avg_pool2d(input: Tensor, kernel_size: [usize; 2], sliding: Sliding, count_include_pad: bool, divisor_override: Option<usize>) =>
         ops::avg_pool2d(&input, kernel_size, &sliding, divisor(count_include_pad, divisor_override));
     softmax(input: Tensor, axis: isize) => input.softmax(axis);
     log_softmax(input: Tensor, axis: isize) => input.log_softmax(axis);

@@ -92,11 +92,15 @@ def pad_mode(owner: object, value: object, choices: tuple[str, ...] = ("same", "
     """The mode in lower case."""
     if not isinstance(value, str):
         raise _rejected(SettingError, owner, "pad_mode", "a str", value)
+    if value in choices:
+        return value
     return choice(owner, "pad_mode", value.lower(), choices)
 
 
 def window(owner: object, name: str, value: Sizes, axes: int = 2) -> tuple[int, int]:
     """A size along the height and the width. One spatial axis is the width of an image one row high."""
+    if type(value) is int and value >= 1:
+        return value if axes == 2 else 1, value
     sizes = tuple(value) if isinstance(value, tuple | list) else (value,)
     if axes == 2 and len(sizes) == 4 and sizes[:2] == (1, 1):
         sizes = sizes[2:]
@@ -107,6 +111,8 @@ def window(owner: object, name: str, value: Sizes, axes: int = 2) -> tuple[int, 
 
 def per_axis(owner: object, name: str, value: Any, axes: int, least: int = 1) -> tuple[int, ...]:
     """One size for each spatial axis, from one for all or one for each. Leading ones for NC are dropped."""
+    if type(value) is int and value >= least:
+        return (value,) * axes
     sizes = tuple(value) if isinstance(value, tuple | list) else (value,)
     if len(sizes) == axes + 2 and sizes[:2] == (1, 1):
         sizes = sizes[2:]
@@ -117,6 +123,8 @@ def per_axis(owner: object, name: str, value: Any, axes: int, least: int = 1) ->
 
 def margins(owner: object, padding: Sizes, axes: int = 2) -> tuple[int, int, int, int]:
     """Top, bottom, left and right, from one width for all, one per axis, or one per side."""
+    if type(padding) is int and padding >= 0:
+        return (padding,) * 4 if axes == 2 else (0, 0, padding, padding)
     given = padding if isinstance(padding, tuple | list) else (padding,)
     if len(given) not in (1, axes, 2 * axes):
         raise _rejected(SettingError, owner, "padding", "an int, or one per axis or per side", padding)
@@ -144,6 +152,9 @@ def sliding3d(
     owner: object, stride: Sizes, mode: str, padding: Sizes, dilation: Sizes = 1, ceil_mode: bool = False
 ) -> tuple[Sliding, Sliding]:
     """Like `sliding`, along the depth and within a plane. `padding` is one width, or one per axis or per side."""
+    if type(stride) is int and type(padding) is int and type(dilation) is int:
+        plane = sliding(owner, stride, mode, padding, dilation, ceil_mode)
+        return ((stride, 1), (dilation, 1), plane[2] and (plane[2][0], (0, 0)), ceil_mode), plane
     strides, gaps = per_axis(owner, "stride", stride, 3), per_axis(owner, "dilation", dilation, 3)
     given = padding if isinstance(padding, tuple | list) else (padding,)
     if len(given) not in (1, 3, 6):

@@ -47,7 +47,7 @@ def max_pool3d(
     """The greatest element of each window, and if asked its position in the volume. Windows abut by default."""
     kernel = _settings.per_axis("max_pool3d", "kernel_size", kernel_size, 3)
     sliding = _settings.sliding3d(
-        "max_pool3d", kernel if stride is None else stride, "pad", padding, dilation, ceil_mode
+        "max_pool3d", kernel_size if stride is None else stride, "pad", padding, dilation, ceil_mode
     )
     with_indices = _settings.flag("max_pool3d", "return_indices", return_indices)
     return (spatial.max_pool3d_with_indices if with_indices else spatial.max_pool3d)(x, kernel, sliding)

@@ -19,7 +19,7 @@ import time
 import traceback
 import warnings
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -219,6 +219,22 @@ def _stop_all(workers: list[_Process], owner: int) -> None:
         workers.pop().stop()
 
 
+@contextlib.contextmanager
+def _interrupts_deferred() -> Iterator[None]:
+    """Python discards an exception in a fork's hooks, so Ctrl-C would be lost there."""
+    handler, arrived = signal.getsignal(signal.SIGINT), []
+    if threading.current_thread() is not threading.main_thread() or not callable(handler):
+        yield
+        return
+    signal.signal(signal.SIGINT, lambda *_: arrived.append(True))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)
+        if arrived:
+            signal.raise_signal(signal.SIGINT)
+
+
 class Processes:
     """They start when they are first needed, and end with `close` or with this object."""
 
@@ -230,7 +246,8 @@ class Processes:
     def submit(self, columns: Columns, seed: int) -> Callable[[], Columns]:
         self._turn = (self._turn + 1) % self._count
         while len(self._workers) <= self._turn:
-            self._workers.append(_Process(self._function))
+            with _interrupts_deferred():
+                self._workers.append(_Process(self._function))
         return self._workers[self._turn].submit(columns, seed)
 
     def close(self) -> None:

@@ -60,7 +60,7 @@ class Job:
         rivals = sum(not own.isdisjoint(cores) for cores in machine.allgather(own))
         machine.Free()
         if "RUSTSPORE_NUM_THREADS" not in os.environ:
-            engine.set_thread_count(min(engine.thread_count(), len(own) // rivals))
+            engine.set_thread_count(max(1, engine.thread_count() // rivals))
 
     def listen(self) -> None:
         """Notes the processes that have ended."""

@@ -89,7 +89,16 @@ def test_two_hosts(tmp_path, hosts):
         # The two share a kernel, so MPI must be told not to use its memory.
         return subprocess.Popen(["ip", "netns", "exec", hosts[number], "env", "UCX_TLS=self,tcp", *command])
 
-    assert [job.wait(200) for job in [start(1), start(0)]] == [0, 0]
+    jobs, report = [start(1)], tmp_path / "1" / "scheduler.log"
+    try:
+        # The second host must outlast finding that the first is not there yet.
+        while jobs[0].poll() is None and not (report.exists() and report.read_text()):
+            time.sleep(0.05)
+        jobs.append(start(0))
+        assert [job.wait(200) for job in jobs] == [0, 0]
+    finally:
+        for job in jobs:
+            job.terminate()
     assert_trained_as_one(tmp_path, 2, 1)
 
 

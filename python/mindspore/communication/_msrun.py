@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import math
 import os
 import shlex
 import shutil
@@ -104,7 +105,6 @@ def _join_cluster(options: argparse.Namespace) -> tuple[list[str], subprocess.Po
         sys.exit(f"msrun: MPI's launcher did not start; port {port} may be in use")
     proxy = shlex.split(printed)[1:]
     proxy[proxy.index("--control-port") + 1] = f"{options.master_addr}:{port}"
-    proxy[proxy.index("--retries") + 1] = str(options.cluster_time_out if options.cluster_time_out >= 0 else 2**31 - 1)
     if not is_master:
         launcher.kill()
         launcher.wait()
@@ -118,14 +118,34 @@ def _run(options: argparse.Namespace, logs: dict[int, Path]) -> int:
     command, master = [_launcher("mpiexec.gforker", "mpiexec"), "-n", str(options.worker_num), *_WORKER], None
     if options.machines > 1:
         command, master = _join_cluster(options)
-    with Path(options.log_dir, "scheduler.log").open("w") as log:
-        local = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
-    for stop in signal.SIGINT, signal.SIGTERM:
-        signal.signal(stop, lambda *_: (master or local).terminate())
-    is_over = False
+    report = Path(options.log_dir, "scheduler.log")
+    deadline = time.monotonic() + (options.cluster_time_out if options.cluster_time_out >= 0 else math.inf)
+
+    def start() -> subprocess.Popen[bytes]:
+        with report.open("w") as log:
+            return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+
+    def stop(*_: object) -> None:
+        nonlocal deadline
+        deadline = 0
+        # A launcher that still waits for machines ignores a request to end. Its proxies end their workers without it.
+        (master.kill if master else local.terminate)()
+
+    local, is_over = start(), False
+    for sign in signal.SIGINT, signal.SIGTERM:
+        signal.signal(sign, stop)
     while not is_over:
         time.sleep(0.1)
         is_over = (master or local).poll() is not None
+        # A proxy gives up at once if machine 0 is not listening yet.
+        if (
+            is_over
+            and not master
+            and time.monotonic() < deadline
+            and b"unable to connect to server" in report.read_bytes()
+        ):
+            time.sleep(0.5)
+            local, is_over = start(), False
         sys.stdout.buffer.writelines(tail.read() for tail in tails)
         sys.stdout.flush()
     return (master or local).returncode or local.wait()

@@ -55,6 +55,10 @@ impl std::fmt::Debug for Epilogue {
 }
 
 impl Epilogue {
+    pub(super) fn has_addend(self) -> bool {
+        self.addend
+    }
+
     pub(super) fn with_operands(self, mut operands: impl Iterator<Item = Array>) -> gemm::Epilogue {
         let mut next = |present: bool| if present { operands.next() } else { None };
         let (scale, bias, addend) = (next(self.scale), next(self.bias), next(self.addend));

@@ -10,6 +10,7 @@ use rustspore_kernels::index;
 use super::{composite, named};
 use crate::autodiff::{Grads, Saved, grads};
 use crate::batching::{Batch, Batched};
+use crate::capture::Graph;
 use crate::check::Tuple;
 use crate::device::Gpu;
 use crate::primitive::{Inputs, Keeps, Metas, Outputs, Primitive, apply, one, unpack};
@@ -214,6 +215,10 @@ impl Primitive for Put {
             false => apply(self, &[dy, &positions, &Tensor::scalar(0, dy.dtype()).expanded(shape)?]),
         })?;
         grads([base, None, updates])
+    }
+
+    fn rewrite(&self, graph: &mut Graph, at: usize) {
+        super::matmul::looked_up::fuse_put(graph, at);
     }
 
     fn batched(&self, batch: &Batch) -> Batched {

@@ -1,5 +1,7 @@
 //! Matrix products.
 
+pub(super) mod looked_up;
+
 use std::sync::Arc;
 
 use rustspore_kernels::elementwise::cast;
@@ -100,6 +102,7 @@ impl Primitive for MatMul {
             let columns = graph.meta(graph.node(at).outputs[0]).shape.len() - 1;
             Epilogue::absorb(graph, at, columns, |epilogue| Arc::new(MatMul { epilogue, ..self.clone() }));
         }
+        looked_up::fuse_take(graph, at);
     }
 
     fn batched(&self, batch: &Batch) -> Batched {

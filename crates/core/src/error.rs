@@ -1,5 +1,6 @@
 //! Errors that name the call, the argument, the rule and the value.
 
+use std::any::Any;
 use std::fmt;
 use std::sync::Arc;
 
@@ -58,6 +59,15 @@ impl Error {
         let mut error = Error::new(kind, message);
         error.0.source = Some(Arc::new(source));
         error
+    }
+
+    /// The error to report for a panic that was caught in `place`.
+    #[doc(hidden)]
+    #[cold]
+    pub fn internal(place: &str, payload: &(dyn Any + Send)) -> Error {
+        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
+        let text = text.unwrap_or("a panic");
+        Error::new(ErrorKind::Runtime, format!("internal error in rustspore's {place}; please report it: {text}"))
     }
 
     pub fn kind(&self) -> ErrorKind {

@@ -11,7 +11,7 @@ use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, OnceLock, PoisonError
 use std::time::{Duration, Instant};
 use std::{process, thread};
 
-use rustspore_core::{Error, ErrorKind, Result};
+use rustspore_core::{Error, Result};
 use rustspore_kernels::{memory, threads};
 
 use crate::chunk::Chunk;
@@ -41,12 +41,8 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// Runs `work` on this thread alone. A panic becomes an error, so that nobody waits for its result in vain.
 fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(|| threads::serially(|| memory::with_scratch(work)))).unwrap_or_else(|payload| {
-        let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-        let message =
-            format!("internal error in rustspore's pipeline; please report it: {}", text.unwrap_or("a panic"));
-        Err(Error::new(ErrorKind::Runtime, message))
-    })
+    catch_unwind(AssertUnwindSafe(|| threads::serially(|| memory::with_scratch(work))))
+        .unwrap_or_else(|payload| Err(Error::internal("pipeline", &*payload)))
 }
 
 #[derive(Default)]

@@ -3,10 +3,9 @@
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use pyo3::types::PyCFunction;
-use rustspore_core::memory;
+use rustspore_core::{Error, memory};
 
 use crate::convert::ToPython;
 use crate::errors::{Failure, Outcome};
@@ -44,7 +43,9 @@ fn enter<T: ToPython>(py: Python<'_>, name: &'static str, body: impl FnOnce() ->
     match outcome {
         Ok(Ok(value)) => value.to_python(py),
         Ok(Err(failure)) => Err(named(failure, name)),
-        Err(payload) => Err(internal_error(name, &*payload)),
+        Err(payload) => {
+            Err(Failure::Engine(Error::internal(if name.is_empty() { "engine" } else { name }, &*payload)).into())
+        }
     }
 }
 
@@ -54,16 +55,6 @@ fn named(failure: Failure, name: &'static str) -> PyErr {
         Failure::Engine(error) if !name.is_empty() => Failure::Engine(error.in_call(name)).into(),
         other => other.into(),
     }
-}
-
-#[cold]
-fn internal_error(name: &str, payload: &(dyn std::any::Any + Send)) -> PyErr {
-    let text = payload.downcast_ref::<String>().map(String::as_str).or(payload.downcast_ref::<&str>().copied());
-    let place = if name.is_empty() { "engine" } else { name };
-    PyRuntimeError::new_err(format!(
-        "internal error in rustspore's {place}; please report it: {}",
-        text.unwrap_or("a panic")
-    ))
 }
 
 /// The body of a binding that cannot fail.

@@ -13,6 +13,7 @@ from mindspore import nn as nn
 from mindspore import ops as ops
 from mindspore import profiler as profiler
 from mindspore import train as train
+from mindspore._paths import limit_star_import as _limit_star_import
 from mindspore.common import *
 from mindspore.common.differentiation import _no_grad as _no_grad
 from mindspore.common.dtype import bool as bool
@@ -49,6 +50,7 @@ _IMPORTED_ON_FIRST_USE = {
     "amp", "boost", "dataset", "device_context", "experimental", "hal", "log", "mindrecord", "mint", "numpy", "onnx",
     "runtime", "scipy", "utils",
 }  # fmt: skip
+_limit_star_import(__name__, hidden=("bool", "float", "int"), modules=("context", "dtype", "nn", "ops", "train"))
 
 
 def __getattr__(name: str) -> _ModuleType:

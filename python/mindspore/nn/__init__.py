@@ -1,5 +1,6 @@
 """Layers, losses and optimizers."""
 
+from mindspore._paths import limit_star_import as _limit_star_import
 from mindspore.nn import probability as probability
 from mindspore.nn import utils as utils
 from mindspore.nn.cell import *
@@ -11,3 +12,5 @@ from mindspore.nn.optim import *
 from mindspore.nn.sparse import *
 from mindspore.nn.wrap import *
 from mindspore.train.metrics import *
+
+_limit_star_import(__name__)

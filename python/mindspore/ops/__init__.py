@@ -1,5 +1,6 @@
 """Operations on tensors, as functions and as operator classes."""
 
+from mindspore._paths import limit_star_import as _limit_star_import
 from mindspore.ops.aliases import *
 from mindspore.ops.collectives import *
 from mindspore.ops.composite import *
@@ -18,3 +19,5 @@ from mindspore.ops.updates import *
 # These two re-export the names above, so they come last.
 from mindspore.ops import functional as functional  # isort: skip
 from mindspore.ops import operations as operations  # isort: skip
+
+_limit_star_import(__name__)

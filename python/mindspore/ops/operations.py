@@ -1,5 +1,6 @@
 """The operator classes of `mindspore.ops`, conventionally imported as `P`."""
 
+import builtins
 import inspect
 
 from mindspore._paths import add_paths
@@ -31,14 +32,22 @@ def _in_mint(name: str) -> object:
 add_paths(
     "mindspore.ops",
     {
-        "": "auto_generate composite function functional operations primitive",
+        "": "auto_generate composite function functional primitive",
         "auto_generate": "gen_extend_func gen_ops_def gen_ops_prim",
         "composite": "base math_ops multitype_ops",
         "function": "array_func clip_func debug_func grad image_func linalg_func math_func nn_func other_func "
         "parameter_func random_func spectral_func",
         "function.grad": "grad_func",
+    },
+    _in_mint,
+)
+add_paths(
+    "mindspore.ops",
+    {
+        "": "operations",
         "operations": "array_ops comm_ops control_ops custom_ops debug_ops image_ops linalg_ops manually_defined "
         "math_ops nn_ops other_ops random_ops spectral_ops",
     },
     _in_mint,
+    hidden=vars(builtins),
 )

@@ -323,12 +323,15 @@ pub fn part(len: usize, parts: usize, index: usize) -> Range<usize> {
 pub fn task_count(len: usize, cost: usize) -> usize {
     /// A smaller task would take about as long as handing it to another core.
     const MIN_COST: usize = 16 * 1024;
+    /// A thread's share is cut further only into tasks this many times as large. Smaller work lives in that core's cache,
+    /// and a task that another takes over drags its data along.
+    const SPARE_TASK: usize = 8;
     const TASKS_PER_THREAD: usize = 4;
-    let worthwhile = (len.saturating_mul(cost) / MIN_COST).min(len);
-    match (worthwhile, if worthwhile > 1 { count() } else { 1 }) {
+    let worthwhile = len.saturating_mul(cost) / MIN_COST;
+    match (worthwhile.min(len), if worthwhile.min(len) > 1 { count() } else { 1 }) {
         (_, 1) => 1,
         (tasks, threads) if tasks <= threads => tasks,
-        (tasks, threads) => (tasks / threads).min(TASKS_PER_THREAD) * threads,
+        (tasks, threads) => (tasks.min(worthwhile / SPARE_TASK) / threads).clamp(1, TASKS_PER_THREAD) * threads,
     }
 }
 

@@ -71,3 +71,16 @@ def test_adaptive_maxima_take_the_first_of_ties_and_nan():
         values, np.take_along_axis(x.reshape(2, 3, 99), positions.asnumpy().reshape(2, 3, 20), 2).reshape(values.shape)
     )
     assert_equal(ms.grad(lambda x: ops.adaptive_max_pool2d(x, (4, 5)))(Tensor(x)), counts.reshape(x.shape))
+
+
+@pytest.mark.parametrize("shape", [(9, 5), (40_001, 3), (4, 7, 5)])
+@pytest.mark.parametrize("axis", [0, -1])
+def test_one_position_in_each_row(shape, axis):
+    generator = np.random.default_rng(0)
+    x, index = generator.standard_normal(shape), generator.integers(0, shape[axis], (*shape[:-1], 1))
+    places = list(np.indices(index.shape))
+    places[axis], expected = index, x.copy()
+    np.add.at(expected, tuple(places), index)
+    np.testing.assert_array_equal(ops.gather_elements(Tensor(x), axis, Tensor(index)).asnumpy(), x[tuple(places)])
+    added = ops.tensor_scatter_elements(Tensor(x), Tensor(index), Tensor(index.astype(float)), axis, "add")
+    np.testing.assert_allclose(added.asnumpy(), expected)

@@ -186,6 +186,10 @@ fn along(
     assert!(shape.len() == target.shape.len() && (0..shape.len()).all(|i| i == axis || shape[i] <= target.shape[i]));
     let mut axes: SmallVec<[_; 5]> = shape.iter().copied().zip(target.strides.iter().copied()).collect();
     let (size, stride) = (target.shape[axis], std::mem::take(&mut axes[axis].1));
+    // One position in each row, as for labels, is quicker as one run, until there are enough rows to share out.
+    if axes.len() > 1 && shape[shape.len() - 1] == 1 && values.len() < 1 << 15 {
+        axes.pop();
+    }
     let Some((run, step)) = axes.pop().filter(|_| !values.is_empty()) else { return true };
     let in_range = AtomicBool::new(true);
     for_ranges(values.len() / run, if parallel { 2 * run } else { 0 }, &|rows| {

@@ -62,7 +62,7 @@ pub fn distances(a: Array, b: Array, order: f64, pairs: Pairs) -> Result<Array> 
     let sums = match order {
         0.0 => fold_pairs::<false>(given, |sum, gap| sum + f64::from(gap != 0.0), |sum| sum),
         1.0 => fold_pairs::<false>(given, |sum, gap| sum + gap.abs(), |sum| sum),
-        2.0 => fold_pairs::<false>(given, |sum, gap| sum + gap * gap, f64::sqrt),
+        2.0 => fold_pairs::<false>(given, |sum, gap| gap.mul_add(gap, sum), f64::sqrt),
         f64::INFINITY => fold_pairs::<false>(given, |most, gap| greater(most, gap.abs()), |most| most),
         _ => fold_pairs::<true>(given, |sum, gap| sum + gap.abs().powf(order), |sum| sum.powf(order.recip())),
     };

@@ -52,6 +52,11 @@ def test_images_of_any_size():
     check(stem, free(None, 3, None, None), normal(1, 3, 8, 13), normal(2, 3, 21, 6))
 
 
+def test_a_loss_and_its_gradient():
+    loss = ms.value_and_grad(lambda x: ops.huber_loss(x, x.sin(), "sum", 0.1))
+    check(loss, free(None, 5), normal(4, 5))
+
+
 def test_gradients():
     for name in ("convolutional", "encoder"):
         net, x = with_fixed_weights(NETWORKS[name][0]()), NETWORKS[name][2][0]

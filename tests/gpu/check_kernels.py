@@ -70,6 +70,7 @@ def test_activation_gradients():
         return ops.relu(x) + ops.relu6(4 * x) + ops.gelu(x) + ops.gelu(x, "tanh") + ops.clamp(x, -1, 1)
 
     assert_agree(with_gradients(activations), normal(50, 7))
+    assert_agree(with_gradients(lambda x, y: ops.huber_loss(x, y, "none", 0.7)), normal(50, 7), normal(7))
 
 
 def test_an_op_without_a_kernel_runs_on_the_cpu():

@@ -94,6 +94,10 @@ fn elementwise(function: Function, inputs: &[Tensor], metas: &[Meta]) -> Result<
         Not | And | Or | Xor if x.dtype() == DType::Bool => emit(Op::Map(function), inputs, vec![], &metas[0])?,
         MulAdd => x.mul(&inputs[1])?.add(&inputs[2])?,
         MulOrZero => select(&inputs[1].eq(0)?, 0, x.mul(&inputs[1])?)?,
+        Huber => {
+            let slope = x.abs()?.minimum(&inputs[1])?;
+            x.abs()?.sub(slope.mul(0.5)?)?.mul(slope)?
+        }
         Trunc => select(&x.lt(0)?, x.ceil()?, x.floor()?)?,
         Relu if !x.dtype().is_float() => x.maximum(0)?.cast(x.dtype())?,
         Relu6 if !x.dtype().is_float() => x.maximum(0)?.minimum(6)?.cast(x.dtype())?,

@@ -128,6 +128,7 @@ fn times_derivative(op: Op, input: usize, saved: &Saved, dy: &Tensor) -> Result<
             let gradient = dy.mul(other())?.div(x().square()?.add(other().square()?)?)?;
             if input == 0 { Ok(gradient) } else { gradient.neg() }
         }
+        (Op::Huber, 0) => dy.mul(x().maximum(other().neg()?)?.minimum(other())?),
         // As in MindSpore, a tie shares the gradient evenly.
         (Op::Max | Op::Min, _) => {
             let loses = if op == Op::Max { x().lt(other())? } else { other().lt(x())? };

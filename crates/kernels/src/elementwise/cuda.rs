@@ -69,6 +69,7 @@ impl Op {
             And => "a & b",
             Or => "a | b",
             Xor => "a ^ b",
+            Huber => "lesser(fabs(a), b) * (fabs(a) - T(0.5) * lesser(fabs(a), b))",
             ReluGrad => "b <= T(0) ? T(0) : a",
             Relu6Grad => "b <= T(0) || b >= T(6) ? T(0) : a",
             GeluGrad => "a * gelu_slope(b)",

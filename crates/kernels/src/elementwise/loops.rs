@@ -245,6 +245,10 @@ macro_rules! float {
             Op::GeluTanh => each!($kind |x: $T| -> $T { x * $sigmoid(x * (LINEAR + CUBIC * x * x)) }),
             Op::Sub => each!($kind |a: $T, b: $T| -> $T { a - b }),
             Op::Div => each!($kind |a: $T, b: $T| -> $T { a / b }),
+            Op::Huber => each!($kind |x: $T, delta: $T| -> $T {
+                let slope = lesser(x.abs(), delta);
+                slope * (x.abs() - 0.5 * slope)
+            }),
             Op::Complex => each!(warm |re: $T, im: $T| -> Complex<$T> { Complex::new(re, im) }),
             Op::MulOrZero => each!($kind gating a |a: $T, b: $T| -> $T { if b == 0.0 { 0.0 } else { a * b } }),
             Op::ReluGrad => each!($kind gating dy |dy: $T, y: $T| -> $T { if y <= 0.0 { 0.0 } else { dy } }),

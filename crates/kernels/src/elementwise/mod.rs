@@ -67,6 +67,8 @@ pub enum Op {
     Mod,
     Pow,
     Atan2,
+    /// `(x, delta)`: `x² / 2` up to `delta` on either side, and a straight line beyond.
+    Huber,
     Max,
     Min,
     Eq,

@@ -124,7 +124,7 @@ impl Op {
             Idiom(super::Idiom::ReplaceNan) => 2,
             Select | MulAdd | Idiom(_) => 3,
             Add | Sub | Mul | MulOrZero | Div | FloorDiv | Mod | Pow | Atan2 | Max | Min | Eq | Ne | Lt | Le | And
-            | Or | Xor | Complex | ReluGrad | Relu6Grad | GeluGrad | GeluTanhGrad => 2,
+            | Or | Xor | Complex | Huber | ReluGrad | Relu6Grad | GeluGrad | GeluTanhGrad => 2,
             _ => 1,
         }
     }

@@ -1,8 +1,10 @@
 //! Losses that compare each element with its own target.
 
+use rustspore_kernels::elementwise::Op;
+
 use super::{Reduction, finite_where_unused, matching, weighted};
-use crate::nn::hardtanh;
 use crate::nn::shared::{log1p_exp, widened};
+use crate::ops::elementwise::map;
 use crate::ops::{composite, promote, select, sub};
 use crate::{DType, Result, Tensor, check, ensure};
 
@@ -31,8 +33,7 @@ pub fn l1_loss(input: &Tensor, target: &Tensor, reduction: Reduction) -> Result<
 }
 
 fn huber(error: &Tensor, delta: f64) -> Result<Tensor> {
-    let slope = hardtanh(error, -delta, delta)?;
-    slope.mul_add(-0.5, error)?.mul(slope)
+    map(Op::Huber, &[error, &Tensor::scalar(delta, error.dtype())])
 }
 
 /// Half the squared error up to `delta`, and growing by `delta` per unit beyond.

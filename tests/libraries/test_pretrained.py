@@ -47,6 +47,7 @@ def test_fine_tuning_on_a_folder(example, tmp_path, monkeypatch, capsys):
         (folder := tmp_path / "digits" / str(label)).mkdir(parents=True, exist_ok=True)
         Image.fromarray((pixels * 15).astype(np.uint8)).resize((48, 48)).save(folder / f"{index}.png")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", ["finetune_resnet.py", "digits", "--size", "48"])
+    # After only three epochs of so few images, a change of rounding can move the accuracy by ten points.
+    monkeypatch.setattr(sys, "argv", ["finetune_resnet.py", "digits", "--size", "48", "--epochs", "6"])
     example("finetune_resnet").main()
     assert float(re.search(r"accuracy: (.*)%", capsys.readouterr().out)[1]) >= 90

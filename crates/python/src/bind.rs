@@ -1,5 +1,6 @@
 //! Declaring Python functions by their Rust signatures.
 
+use std::any::Any;
 use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
@@ -43,10 +44,13 @@ fn enter<T: ToPython>(py: Python<'_>, name: &'static str, body: impl FnOnce() ->
     match outcome {
         Ok(Ok(value)) => value.to_python(py),
         Ok(Err(failure)) => Err(named(failure, name)),
-        Err(payload) => {
-            Err(Failure::Engine(Error::internal(if name.is_empty() { "engine" } else { name }, &*payload)).into())
-        }
+        Err(payload) => Err(panicked(&*payload, name)),
     }
+}
+
+#[cold]
+fn panicked(payload: &(dyn Any + Send), name: &str) -> PyErr {
+    Failure::Engine(Error::internal(if name.is_empty() { "engine" } else { name }, payload)).into()
 }
 
 #[cold]

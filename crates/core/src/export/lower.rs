@@ -95,8 +95,9 @@ fn elementwise(function: Function, inputs: &[Tensor], metas: &[Meta]) -> Result<
         MulAdd => x.mul(&inputs[1])?.add(&inputs[2])?,
         MulOrZero => select(&inputs[1].eq(0)?, 0, x.mul(&inputs[1])?)?,
         Huber => {
-            let slope = x.abs()?.minimum(&inputs[1])?;
-            x.abs()?.sub(slope.mul(0.5)?)?.mul(slope)?
+            let magnitude = x.abs()?;
+            let slope = magnitude.minimum(&inputs[1])?;
+            magnitude.sub(slope.mul(0.5)?)?.mul(slope)?
         }
         Trunc => select(&x.lt(0)?, x.ceil()?, x.floor()?)?,
         Relu if !x.dtype().is_float() => x.maximum(0)?.cast(x.dtype())?,

@@ -219,8 +219,12 @@ pub(crate) fn fuse_put(graph: &mut Graph, at: usize) -> Option<()> {
     let fits = *product == MatMul::plain([false, product.transposed[1]])
         && graph.meta(right).shape.len() == 2
         && graph.meta(left).shape.last() >= Some(&LEAST_SIZE);
+    if !fits {
+        return None;
+    }
     let (moves, result) = (moves.into_iter().map(Move::undone).collect(), graph.meta(base).shape.clone());
     let primitive = Arc::new(LookedUpMatMul { role: Role::TableGradient, product: product.clone(), moves, result });
     let node = Node { primitive, inputs: [positions, left, right, base].into(), outputs: put.outputs.clone() };
-    fits.then(|| graph.replace(at, node))
+    graph.replace(at, node);
+    Some(())
 }
